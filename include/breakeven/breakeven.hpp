@@ -1,0 +1,17 @@
+#pragma once
+
+#include "breakeven/array.hpp"
+#include "breakeven/creation.hpp"
+#include "breakeven/device.hpp"
+#include "breakeven/dtype.hpp"
+#include "breakeven/elementwise.hpp"
+#include "breakeven/errors.hpp"
+#include "breakeven/eval.hpp"
+#include "breakeven/explain.hpp"
+#include "breakeven/interop.hpp"
+#include "breakeven/linalg.hpp"
+#include "breakeven/machine.hpp"
+#include "breakeven/reductions.hpp"
+#include "breakeven/scalar.hpp"
+#include "breakeven/shape.hpp"
+#include "breakeven/views.hpp"

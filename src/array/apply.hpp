@@ -1,0 +1,21 @@
+#pragma once
+
+#include <span>
+
+#include "array/op_table.hpp"
+#include "breakeven/array.hpp"
+
+// Element-wise ops by their table entry, for callers that bind the whole table at once.
+
+namespace breakeven::detail {
+
+/// Returns `op(operands...)`. There must be as many operands as the op's arity.
+Array apply(Op op, std::span<const Operand> operands);
+
+/// Computes `target = op(target, other)` in place, for an op of two operands.
+void apply_in_place(Op op, Array& target, const Operand& other);
+
+/// Returns the dtype that `operands` promote to, with scalars weak.
+DType common_dtype(std::span<const Operand> operands);
+
+}  // namespace breakeven::detail

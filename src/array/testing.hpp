@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+
+#include "breakeven/device.hpp"
+
+// Switches and counters for tests and benchmarks. None of this is public.
+
+namespace breakeven::detail {
+
+/// Sets the most elements that an op may have and still run at once; returns the old limit.
+/// With -1, every op is recorded, fused and planned.
+std::int64_t set_immediate_limit(std::int64_t element_count);
+
+/// Returns the device "simulated:0": it has memory and costs of its own, like a GPU's, and runs the
+/// CPU's kernels. The planner considers it only while `automatic` is true.
+Device simulate_device(bool automatic);
+
+/// Makes the simulated device fail once, after `successes` more calls of `operation`, which is
+/// "start", "allocate", "copy", "compile" or "launch". "lose" loses its context now, and "reset"
+/// brings it back with no faults pending and its usual capacity.
+void inject_fault(const std::string& operation, std::int64_t successes);
+
+/// Limits the simulated device's memory.
+void set_simulated_capacity(std::int64_t size_bytes);
+
+/// Returns totals since the process began: "gpu_starts", "kernels_loaded" (compiled, or read from
+/// the cache), "tasks", "uploads", "downloads", "host_live_bytes", "host_peak_bytes" and
+/// "device_live_bytes". Memory counts pooled blocks only, and each call restarts the peak.
+std::map<std::string, std::int64_t> counters();
+
+}  // namespace breakeven::detail

@@ -1,0 +1,9 @@
+#pragma once
+
+namespace breakeven::detail {
+
+/// Waits for all background work and saves the cost model. It runs at exit by itself; a host
+/// language calls it earlier, while foreign memory can still be released. Work may go on after it.
+void settle_for_exit();
+
+}  // namespace breakeven::detail
