@@ -1,0 +1,83 @@
+cmake_minimum_required(VERSION 3.25)
+project(breakeven VERSION 0.1.0 LANGUAGES CXX)
+
+option(BREAKEVEN_CUDA "Build the CUDA device if the toolkit is found" ON)
+option(BREAKEVEN_PYTHON "Build the Python module" OFF)
+option(BREAKEVEN_TESTS "Build the C++ tests" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+find_program(BREAKEVEN_CCACHE ccache)
+if(BREAKEVEN_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+  # Paths inside the build folder are hashed as relative ones, so that build folders share hits.
+  set(CMAKE_CXX_COMPILER_LAUNCHER
+      ${CMAKE_COMMAND} -E env CCACHE_BASEDIR=${CMAKE_BINARY_DIR} ${BREAKEVEN_CCACHE})
+endif()
+
+include(cmake/dependencies.cmake)
+include(cmake/generated.cmake)
+
+# What every target that sees the headers under src/ is compiled with.
+add_library(breakeven_internals INTERFACE)
+target_include_directories(breakeven_internals INTERFACE src ${generated_directory})
+target_compile_definitions(breakeven_internals INTERFACE XXH_INLINE_ALL)
+# Contracting a * b + c would make results differ between devices and instruction sets.
+target_compile_options(breakeven_internals INTERFACE
+  -Wall -Wextra -ffp-contract=off -fno-math-errno -fno-trapping-math)
+target_link_libraries(breakeven_internals INTERFACE
+  hwy::hwy sleef::sleef xxhash::headers fmt::fmt-header-only nlohmann_json::nlohmann_json
+  Threads::Threads ${CMAKE_DL_LIBS})
+
+file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} src/*.cpp)
+list(FILTER library_sources EXCLUDE REGEX "^src/cli/")
+if(NOT BREAKEVEN_WITH_CUDA)
+  list(FILTER library_sources EXCLUDE REGEX "/cuda/")
+endif()
+
+add_library(breakeven SHARED ${library_sources})
+add_library(breakeven::breakeven ALIAS breakeven)
+target_compile_features(breakeven PUBLIC cxx_std_20)
+target_include_directories(breakeven PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_link_libraries(breakeven PRIVATE $<BUILD_INTERFACE:breakeven_internals>)
+if(NOT APPLE)
+  # Calls within the library are direct and may be inlined, which small ops depend on.
+  target_compile_options(breakeven PRIVATE -fno-semantic-interposition)
+  target_link_options(breakeven PRIVATE LINKER:-Bsymbolic-functions)
+endif()
+if(BREAKEVEN_WITH_CUDA)
+  target_link_libraries(breakeven PRIVATE $<BUILD_INTERFACE:CUDA::cudart_static>)
+  # Other libraries in the process bring their own CUDA runtime, which must not mix with ours.
+  target_link_options(breakeven PRIVATE LINKER:--exclude-libs,libcudart_static.a)
+endif()
+
+file(GLOB program_sources CONFIGURE_DEPENDS src/cli/*.cpp)
+add_executable(breakeven_program ${program_sources})
+set_target_properties(breakeven_program PROPERTIES OUTPUT_NAME breakeven)
+target_link_libraries(breakeven_program PRIVATE breakeven breakeven_internals CLI11::CLI11)
+
+if(BREAKEVEN_TESTS)
+  enable_testing()
+  include(cmake/tests.cmake)
+endif()
+if(BREAKEVEN_PYTHON)
+  include(cmake/python.cmake)
+endif()
+
+# How a binary names its own folder in a search path.
+if(APPLE)
+  set(origin @loader_path)
+else()
+  set(origin $ORIGIN)
+endif()
+if(SKBUILD)
+  include(cmake/wheel.cmake)
+else()
+  include(cmake/install.cmake)
+endif()

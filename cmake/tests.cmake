@@ -1,0 +1,17 @@
+# One GoogleTest program. The kernel suites run again on each older instruction set.
+
+file(GLOB test_sources CONFIGURE_DEPENDS tests/cpp/*.cpp)
+add_executable(breakeven_tests ${test_sources})
+target_link_libraries(breakeven_tests PRIVATE
+  breakeven breakeven_internals GTest::gmock GTest::gtest_main)
+# Optimising GoogleTest's macros fully takes longer than it saves.
+target_compile_options(breakeven_tests PRIVATE $<$<CONFIG:Release>:-O1>)
+
+set(test_cache BREAKEVEN_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache)
+add_test(NAME all COMMAND breakeven_tests --gtest_brief=1)
+set_tests_properties(all PROPERTIES ENVIRONMENT "${test_cache}")
+foreach(simd baseline avx2)
+  add_test(NAME kernels_${simd}
+           COMMAND breakeven_tests --gtest_brief=1 --gtest_filter=Kernel*:*/Kernel*)
+  set_tests_properties(kernels_${simd} PROPERTIES ENVIRONMENT "${test_cache};BREAKEVEN_SIMD=${simd}")
+endforeach()

@@ -1,0 +1,57 @@
+# The wheel: the module, every CPU library in breakeven/lib, and the native program as a script.
+
+set(library_destination breakeven/lib)
+
+# A wheel holds no symbolic links, so each library is stored under the name that the loader asks for.
+function(bundle_library path)
+  file(REAL_PATH ${path} file)
+  if(NOT file MATCHES "\\.(so|dylib)")
+    return()  # A static library is already inside ours.
+  endif()
+  cmake_path(GET file FILENAME name)
+  string(REGEX REPLACE "(\\.so\\.[0-9]+).*" "\\1" name ${name})
+  string(REGEX REPLACE "(\\.[0-9]+)[.0-9]*\\.dylib" "\\1.dylib" name ${name})
+  install(PROGRAMS ${file} DESTINATION ${library_destination} RENAME ${name})
+endfunction()
+
+get_target_property(highway_library hwy::hwy LOCATION)
+bundle_library(${highway_library})
+bundle_library(${SLEEF_LIBRARY})
+
+find_python_package(openblas_folder scipy_openblas32)
+file(GLOB openblas_libraries ${openblas_folder}/lib/*${CMAKE_SHARED_LIBRARY_SUFFIX}*)
+install(PROGRAMS ${openblas_libraries} DESTINATION ${library_destination})
+# The C++ tests run in the build folder, and look for OpenBLAS beside the library too.
+file(CREATE_LINK ${openblas_folder}/lib/${BREAKEVEN_BLAS_LIBRARY}
+     ${PROJECT_BINARY_DIR}/${BREAKEVEN_BLAS_LIBRARY} SYMBOLIC)
+
+# The notices of what we bundle come from the very packages that it was taken from.
+set(notice_destination ${SKBUILD_METADATA_DIR}/licenses)
+file(GLOB openblas_notice ${openblas_folder}-*.dist-info/licenses/LICENSE.txt)
+install(FILES ${openblas_notice} DESTINATION ${notice_destination} RENAME openblas.txt)
+file(GLOB nanobind_notice ${nanobind_folder}-*.dist-info/licenses/LICENSE)
+install(FILES ${nanobind_notice} DESTINATION ${notice_destination} RENAME nanobind.txt)
+foreach(package libhwy-dev libsleef-dev libfmt-dev libcli11-dev libxxhash-dev nlohmann-json3-dev)
+  if(EXISTS /usr/share/doc/${package}/copyright)
+    install(FILES /usr/share/doc/${package}/copyright
+            DESTINATION ${notice_destination} RENAME ${package}.txt)
+  endif()
+endforeach()
+install(FILES /usr/share/common-licenses/Apache-2.0 DESTINATION ${notice_destination} OPTIONAL)
+
+# The installer decides where the package goes, so the program searches each usual place: that of
+# `pip install --target`, then those of environments, users and systems, newer Pythons included.
+set(program_search_path ${origin}/../${library_destination})
+foreach(minor RANGE ${Python_VERSION_MINOR} 20)
+  foreach(packages lib/python3.${minor}/site-packages lib64/python3.${minor}/site-packages
+                   lib/python3.${minor}/dist-packages)
+    list(APPEND program_search_path ${origin}/../${packages}/${library_destination})
+  endforeach()
+endforeach()
+
+set_target_properties(breakeven PROPERTIES INSTALL_RPATH ${origin})
+set_target_properties(_core PROPERTIES INSTALL_RPATH ${origin}/lib)
+set_target_properties(breakeven_program PROPERTIES INSTALL_RPATH "${program_search_path}")
+install(TARGETS breakeven DESTINATION ${library_destination})
+install(TARGETS _core DESTINATION breakeven)
+install(TARGETS breakeven_program DESTINATION ${SKBUILD_SCRIPTS_DIR})
