@@ -1,0 +1,34 @@
+import ctypes.util
+import shutil
+
+import pytest
+from installed import ROOT, run
+
+pytestmark = pytest.mark.skipif(
+    not (shutil.which("cmake") and shutil.which("ninja") and ctypes.util.find_library("sleef")),
+    reason="needs the build tools and libraries",
+)
+
+
+def configure(source, build, *options, status=0):
+    return run("cmake", "-G", "Ninja", "-S", source, "-B", build, *options, status=status)
+
+
+def test_example_builds_against_the_installed_package(tmp_path):
+    build, prefix, example = tmp_path / "build", tmp_path / "prefix", tmp_path / "example"
+    configure(ROOT, build)
+    run("cmake", "--build", build)
+    run("cmake", "--install", build, "--prefix", prefix)
+    shutil.rmtree(build)
+    assert "cpu" in run(prefix / "bin" / "breakeven", "info").stdout
+
+    configure(ROOT / "examples" / "cpp", example, f"-DCMAKE_PREFIX_PATH={prefix}")
+    run("cmake", "--build", example)
+    # The rows sum to 3 and 12, so the outputs are [[4, 0], [13, 7]].
+    assert "total 24\n" in run(example / "layer").stdout
+
+
+def test_missing_packages_are_named_together(tmp_path):
+    hidden = [f"-DCMAKE_DISABLE_FIND_PACKAGE_{name}=ON" for name in ["hwy", "CLI11"]]
+    result = configure(ROOT, tmp_path, *hidden, status=1)
+    assert "apt-get install libhwy-dev libcli11-dev" in result.stderr
