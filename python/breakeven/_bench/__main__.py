@@ -1,0 +1,5 @@
+import sys
+
+from breakeven._bench.main import main
+
+sys.exit(main())

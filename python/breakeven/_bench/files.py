@@ -1,0 +1,21 @@
+"""Writing of result files."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    """Writes `content` so that a reader, or a crash, never meets half of it."""
+    if path.exists() and not path.is_file():
+        path.write_bytes(content)  # A pipe or a device must not be replaced.
+        return
+    path = path.resolve()
+    draft = path.with_name(f".{path.name}.{os.getpid()}")
+    try:
+        draft.write_bytes(content)
+        draft.replace(path)
+    except OSError as error:
+        with suppress(OSError):
+            draft.unlink()
+        raise OSError(f'cannot write "{path}": {error.strerror}') from error

@@ -1,0 +1,51 @@
+"""The list of sections. Run as a program, it runs one and prints a line of JSON for each case."""
+
+import json
+import os
+import sys
+from collections.abc import Callable, Iterator
+from dataclasses import asdict, dataclass
+
+from breakeven._bench import cold, gpu, host, placement
+from breakeven._bench.records import Case
+from breakeven._bench.timing import AbsentError
+
+
+@dataclass
+class Section:
+    run: Callable[[bool], Iterator[Case]]
+    summary: str
+    one_line_cases: bool = False
+    thread_count: int | None = None
+
+
+SECTIONS = {
+    "small": Section(host.small, "small float32 arrays, from Python", one_line_cases=True),
+    "cpu-chain": Section(host.cpu_chain, "the chain on the CPU, 2 threads each", thread_count=2),
+    "host-chain": Section(host.host_chain, "the chain, NumPy in and out"),
+    "host-matmul": Section(host.host_matmul, "matmul, NumPy in and out"),
+    "bandwidth": Section(gpu.bandwidth, "add and sum, with the data on the GPU"),
+    "gpu-kernels": Section(gpu.gpu_kernels, "matmul and the chain, with the data on the GPU"),
+    "placement": Section(
+        placement.placement,
+        "auto against named devices, from a float32 Array on the host to a NumPy array",
+        one_line_cases=True,
+    ),
+    "memory": Section(host.memory, "growth of peak resident memory, on the CPU"),
+    "cold": Section(cold.cold, "the first result of a new process, NumPy in and out"),
+}
+
+
+def _run(name: str, quick: bool) -> None:
+    # Whatever a peer prints goes to the error stream, and not among the results.
+    with open(os.dup(1), "w") as results:
+        os.dup2(2, 1)
+        try:
+            for case in SECTIONS[name].run(quick):
+                print(json.dumps(asdict(case)), file=results, flush=True)
+        except AbsentError as error:
+            print(json.dumps(asdict(Case(f"not run: {error}"))), file=results)
+
+
+if __name__ == "__main__":
+    _run(sys.argv[1], "--quick" in sys.argv[2:])

@@ -1,0 +1,116 @@
+"""Times contenders on the same work, and checks what they return."""
+
+import math
+import statistics
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
+from time import perf_counter
+from typing import Any
+
+import numpy as np
+
+from breakeven._bench.records import Timing
+
+BATCH_SECONDS = 200e-6  # Shorter calls are timed in batches, so that the clock's cost vanishes.
+SLOW_SECONDS = 0.25  # Longer calls need no warming beyond the first, and get three samples.
+LIMIT_SECONDS = 3.0  # Sampling stops once one contender's samples add up to this.
+SAMPLE_COUNT = 5
+
+
+class AbsentError(Exception):
+    """A library or a device is not on this machine."""
+
+
+@dataclass
+class Contender:
+    """Only `call` is timed. It gets what `prepare` returns, and runs inside `context`."""
+
+    call: Callable[[Any], Any]
+    prepare: Callable[[], Any]
+    check: Callable[[Any], None]
+    context: Callable[[], AbstractContextManager[Any]] = nullcontext
+
+
+class _Stopwatch:
+    def __init__(self, contender: Contender, warm_seconds: float) -> None:
+        self.contender = contender
+        self.batch_size = 1
+        self.samples: list[float] = []
+        self.first_seconds = self.sample()
+        self.check()
+
+        end = perf_counter() + warm_seconds
+        call_count = 0
+        while call_count < 3 or perf_counter() < end:
+            call_count += 1
+            seconds = self.sample()
+            if seconds > SLOW_SECONDS and call_count == 1:
+                self.samples.append(seconds)
+                break
+
+    def sample(self) -> float:
+        call = self.contender.call
+        self.result = result = None
+        arguments = [self.contender.prepare() for _ in range(self.batch_size)]
+        with self.contender.context():
+            start = perf_counter()
+            for argument in arguments:
+                result = call(argument)
+            seconds = perf_counter() - start
+        self.result = result
+        if seconds < BATCH_SECONDS:
+            self.batch_size *= 2
+        return seconds / len(arguments)
+
+    def check(self) -> None:
+        if self.result is not None:
+            with self.contender.context():
+                self.contender.check(self.result)
+        self.result = None
+
+    def take_turn(self, seconds: float, least_count: int) -> None:
+        end = perf_counter() + seconds
+        least_count += len(self.samples)
+        while len(self.samples) < least_count or perf_counter() < end:
+            is_slow = len(self.samples) == 3 and min(self.samples) > SLOW_SECONDS
+            if is_slow or sum(self.samples) > LIMIT_SECONDS:
+                break
+            self.samples.append(self.sample())
+        self.check()
+
+    def timing(self, name: str) -> Timing:
+        low, high = (float(value) for value in np.percentile(self.samples, [25, 75]))
+        median = statistics.median(self.samples)
+        return Timing(name, median, (low, high), self.first_seconds, len(self.samples))
+
+
+def _failure(name: str, error: Exception) -> Timing:
+    if isinstance(error, AbsentError):
+        return Timing(name, problem=str(error), absent=True)
+    return Timing(name, problem=" ".join(f"{type(error).__name__}: {error}".split())[:300])
+
+
+def measure(
+    entries: Sequence[tuple[str, Callable[[], Contender]]], seconds: float, round_count: int = 1
+) -> list[Timing]:
+    """Builds and warms each named contender in order, then times it for about `seconds`.
+
+    With several rounds the contenders take turns, so that drift hits them alike; but one's idle
+    threads may then slow the next. A contender that fails does not stop the others.
+    """
+    stopwatches: dict[str, _Stopwatch] = {}
+    failures: dict[str, Timing] = {}
+    for _ in range(round_count):
+        for name, build in entries:
+            if name in failures:
+                continue
+            try:
+                if name not in stopwatches:
+                    stopwatches[name] = _Stopwatch(build(), seconds / 3)
+                stopwatches[name].take_turn(
+                    seconds / round_count, math.ceil(SAMPLE_COUNT / round_count)
+                )
+            except Exception as error:
+                failures[name] = _failure(name, error)
+    return [failures.get(name) or stopwatches[name].timing(name) for name, _ in entries]

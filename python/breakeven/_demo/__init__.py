@@ -1,0 +1,1 @@
+"""The program that `./dev demo` runs."""

@@ -1,0 +1,75 @@
+import json
+import sys
+
+import numpy as np
+import pytest
+from installed import run
+
+from breakeven._bench.records import judge
+from breakeven._bench.sections import SECTIONS
+from breakeven._bench.timing import AbsentError, Contender, measure
+from breakeven._bench.works import WORKS, make_input, reference_for
+
+
+def bench(*arguments, **options):
+    return run(sys.executable, "-m", "breakeven._bench", *arguments, **options)
+
+
+def test_quick_run_covers_every_section(tmp_path):
+    path = tmp_path / "results.json"
+    text = bench("--quick", "--json", path, BREAKEVEN_CACHE_DIR=tmp_path / "cache").stdout
+    sections = json.loads(path.read_text())["sections"]
+    assert list(sections) == list(SECTIONS)
+    for section in sections.values():
+        assert section["cases"]
+        for case in section["cases"]:
+            assert case["title"] in text
+            assert all(timing["median_seconds"] or timing["absent"] for timing in case["timings"])
+    assert all(case["verdicts"][0]["ratio"] > 0 for case in sections["placement"]["cases"])
+
+
+def test_a_failed_section_does_not_stop_the_next(tmp_path):
+    path = tmp_path / "results.json"
+    bench("--small", "--memory", "--timeout", "0.001", "--json", path, status=1)
+    sections = json.loads(path.read_text())["sections"]
+    assert [section["problem"] for section in sections.values()] == ["stopped after 0.001 s"] * 2
+
+
+def test_unwritable_results_are_refused_before_any_work(tmp_path):
+    result = bench("--json", tmp_path / "missing" / "results.json", status=1)
+    assert "missing/results.json" in result.stderr
+    assert result.stdout == ""
+
+
+@pytest.mark.parametrize("work", WORKS)
+def test_only_right_results_get_a_time(work):
+    x = make_input(work, 10_000)
+    check = reference_for(work, x).check
+
+    def scaled(factor):
+        return lambda: Contender(lambda x: WORKS[work](np, x, x) * factor, lambda: x, check)
+
+    def absent():
+        raise AbsentError("not here")
+
+    entries = [("off", scaled(1.01)), ("nan", scaled(np.nan)), ("no", absent), ("right", scaled(1))]
+    off, nan, missing, right = measure(entries, 0)
+    assert "wrong result" in off.problem
+    assert "wrong result" in nan.problem
+    assert missing.absent
+    assert off.median_seconds is nan.median_seconds is missing.median_seconds is None
+    assert right.quartile_seconds[0] <= right.median_seconds <= right.quartile_seconds[1]
+
+
+@pytest.mark.parametrize(
+    ("numerator", "relation", "status"),
+    [
+        (3, "at most", "met"),
+        (5, "at most", "missed"),
+        (3, "at least", "missed"),
+        (5, "at least", "met"),
+        (None, "at least", "not measured"),
+    ],
+)
+def test_verdicts(numerator, relation, status):
+    assert judge("ratio", numerator, 2, relation, 2).status == status

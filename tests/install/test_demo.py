@@ -1,0 +1,72 @@
+import sys
+
+import numpy as np
+import pytest
+from installed import run
+from PIL import Image
+
+import breakeven as be
+from breakeven._demo import pictures
+from breakeven._demo.kmeans import reduce_colours
+
+
+def demo(*arguments, **options):
+    return run(sys.executable, "-m", "breakeven._demo", *arguments, **options)
+
+
+@pytest.mark.parametrize("xp", [np, be])
+def test_clusters_become_their_means(xp):
+    def greys(*levels):
+        return xp.asarray(np.repeat(np.float32(levels)[:, None], 3, axis=1))
+
+    # No pixel is nearest to the third colour, which must not turn into NaN.
+    reduced = reduce_colours(xp, greys(0, 10, 100, 120), greys(0, 10, 255), step_count=3)
+    assert np.array_equal(np.asarray(reduced), np.asarray(greys(5, 5, 110, 110)))
+
+
+def test_sample_photograph(tmp_path):
+    text = demo("--pixels", "256,65536", "--output", tmp_path / "out.png").stdout
+    for label in ["NumPy", "breakeven", "checked"]:
+        assert text.count(f"\n  {label} ") == 2
+    assert "ran on     cpu" in text
+    with Image.open(tmp_path / "out.png") as result:
+        assert len(result.getcolors()) == 16
+
+
+@pytest.mark.parametrize(
+    ("stored", "colour"),
+    [
+        (np.full((1, 1), 7, np.uint8), (7, 7, 7)),
+        (np.full((1, 5000), 0x8000, np.uint16), (128, 128, 128)),
+        (np.full((5000, 1, 4), (1, 2, 3, 255), np.uint8), (1, 2, 3)),
+    ],
+)
+def test_plain_pictures_keep_their_colour(tmp_path, stored, colour):
+    Image.fromarray(stored).save(tmp_path / "in.png")
+    demo(tmp_path / "in.png", "--pixels", "100", "--output", tmp_path / "out.png")
+    with Image.open(tmp_path / "out.png") as result:
+        assert result.getcolors() == [(100, colour)]
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (None, "No such file"),
+        (b"", "not a picture"),
+        (b"words", "not a picture"),
+        (pictures.sample_path().read_bytes()[:5000], "truncated"),
+    ],
+    ids=["missing", "empty", "text", "truncated"],
+)
+def test_unreadable_pictures(tmp_path, content, cause):
+    path = tmp_path / "in.jpg"
+    if content is not None:
+        path.write_bytes(content)
+    message = demo(path, status=1).stderr
+    assert message.startswith(f'demo: cannot read "{path}"')
+    assert cause in message
+
+
+@pytest.mark.parametrize("pixels", ["0", "ten", "1,,2", "99999999999"])
+def test_bad_sizes(pixels):
+    assert pixels in demo("--pixels", pixels, status=2).stderr
