@@ -1,0 +1,24 @@
+"""Arrays that run on whichever processor finishes first."""
+
+from math import e as e
+from math import inf as inf
+from math import nan as nan
+from math import pi as pi
+
+from . import _core, _methods
+from ._core import *  # noqa: F403
+from ._dtypes import finfo as finfo
+from ._dtypes import iinfo as iinfo
+from ._dtypes import isdtype as isdtype
+from ._runtime import Future as Future
+from ._runtime import eval_async as eval_async
+from ._runtime import explain as explain
+from ._runtime import use_device as use_device
+from ._views import broadcast_arrays as broadcast_arrays
+from ._views import meshgrid as meshgrid
+from ._views import unstack as unstack
+
+__version__: str = _core._version()
+newaxis: None = None
+
+_methods.attach()

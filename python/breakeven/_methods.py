@@ -1,0 +1,63 @@
+"""The methods of Array that need no speed: text, copies and pickles."""
+
+from typing import Any
+
+from . import _core, _numpy
+from ._core import Array
+
+
+def _represent(self: Array) -> str:
+    prefix = "Array("
+    first, *rest = str(self).split("\n")
+    lines = [prefix + first, *(line and " " * len(prefix) + line for line in rest)]
+    parts = ["\n".join(lines)]
+    if self.size == 0 and self.ndim != 1:
+        parts.append(f"shape={self.shape}")
+    parts.append(f"dtype={self.dtype}")
+    if self.device != "auto":
+        parts.append(f"device='{self.device}'")
+    return ", ".join(parts) + ")"
+
+
+def _number(operation: str, x: Array) -> Any:
+    if x.ndim != 0:
+        raise TypeError(
+            f"{operation}: only an array without axes is a number, but the shape is {x.shape}."
+        )
+    return x.item()
+
+
+def _format(self: Array, specification: str) -> str:
+    return format(_number("format", self), specification) if specification else str(self)
+
+
+def _round(self: Array, ndigits: int | None = None) -> Any:
+    return round(_number("round", self), ndigits)
+
+
+def _copy(self: Array, memo: object = None) -> Array:
+    return self.copy()
+
+
+# Stored pickles refer to this function by its name and module.
+def _unpickle(data: bytes, dtype: str, shape: tuple[int, ...], device: str) -> Array:
+    return _core._from_bytes(data, dtype, shape, device)
+
+
+def _reduce(self: Array) -> tuple[Any, ...]:
+    return _unpickle, (self.tobytes(), self.dtype.name, self.shape, str(self.device))
+
+
+def attach() -> None:
+    methods = {
+        "__repr__": _represent,
+        "__format__": _format,
+        "__round__": _round,
+        "__copy__": _copy,
+        "__deepcopy__": _copy,
+        "__reduce__": _reduce,
+        "__array__": _numpy.to_numpy,
+        "__array_ufunc__": _numpy.apply_ufunc,
+    }
+    for name, method in methods.items():
+        setattr(Array, name, method)

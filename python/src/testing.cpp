@@ -1,0 +1,19 @@
+#include "array/testing.hpp"
+
+#include <nanobind/stl/map.h>
+#include <nanobind/stl/string.h>
+
+#include "module.hpp"
+
+namespace breakeven::python {
+
+void bind_testing(nanobind::module_& module) {
+  module.def_submodule("_testing", "Switches and counters for tests and benchmarks; not public.")
+      .def("set_immediate_limit", detail::set_immediate_limit)
+      .def("simulate_device", detail::simulate_device)
+      .def("inject_fault", detail::inject_fault)
+      .def("set_simulated_capacity", detail::set_simulated_capacity)
+      .def("counters", detail::counters);
+}
+
+}  // namespace breakeven::python
