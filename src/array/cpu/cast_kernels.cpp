@@ -1,5 +1,6 @@
 #include <array>
-#include <cstring>
+#include <cstddef>
+#include <type_traits>
 
 #include "array/cpu/element_types.hpp"
 #include "array/cpu/instruction_set.hpp"
@@ -15,9 +16,11 @@ void cast_loop(const void* a, const void* /*b*/, const void* /*c*/, void* out, s
   for (std::size_t i = 0; i < count; ++i) store(out, i, portable::cast<To>(load<From>(a, i)));
 }
 
+/// A loop, because `memcpy` took twenty times as long at some alignments on an AMD processor.
 template <std::size_t size_bytes>
 void keep_bits(const void* a, const void* /*b*/, const void* /*c*/, void* out, std::size_t count) {
-  if (out != a && count != 0) std::memcpy(out, a, count * size_bytes);
+  BREAKEVEN_INDEPENDENT_ITERATIONS
+  for (std::size_t i = 0; i < count * size_bytes; ++i) store(out, i, load<std::byte>(a, i));
 }
 
 constexpr bool is_integer(DType dtype) {
@@ -39,7 +42,7 @@ ElementKernel cast_kernel(InstructionSet set) {
   using From = Element<from>;
   using To = Element<to>;
   if constexpr (from == to || (is_integer(from) && is_integer(to) && sizeof(From) == sizeof(To))) {
-    return keep_bits<sizeof(To)>;
+    return Vectorized<keep_bits<sizeof(To)>>::choose(set);
   } else if constexpr (!is_common(from, to)) {
     return cast_loop<From, To>;
   } else if constexpr (is_integer(to) && kind_of(from) != DTypeKind::real) {

@@ -46,8 +46,7 @@ struct Copier {
       case 0:
         return repeat(from, to, length);
       case 1:
-        std::memmove(to, from, count * kElementBytes);
-        return;
+        return strided(from, 1, to, 1, length);
       case 2:
         return strided(from, 2, to, 1, length);
       case 3:

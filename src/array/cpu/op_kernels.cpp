@@ -7,25 +7,11 @@
 #include "array/cpu/element_types.hpp"
 #include "array/cpu/instruction_set.hpp"
 #include "array/cpu/kernels.hpp"
+#include "array/cpu/portable_op.hpp"
 #include "array/cpu/simd_kernels.hpp"
-#include "array/portable/scalar_ops.hpp"
 
 namespace breakeven::detail::cpu {
 namespace {
-
-template <Op op>
-struct Portable;
-
-#define BREAKEVEN_OP(name, ...)                 \
-  template <>                                   \
-  struct Portable<Op::name> {                   \
-    template <class... Operands>                \
-    static auto compute(Operands... operands) { \
-      return portable::name(operands...);       \
-    }                                           \
-  };
-#include "breakeven/detail/op_table.inc"
-#undef BREAKEVEN_OP
 
 template <Op op, DType dtype>
 void op_loop(const void* a, [[maybe_unused]] const void* b, [[maybe_unused]] const void* c,
@@ -36,11 +22,12 @@ void op_loop(const void* a, [[maybe_unused]] const void* b, [[maybe_unused]] con
   BREAKEVEN_INDEPENDENT_ITERATIONS
   for (std::size_t i = 0; i < count; ++i) {
     if constexpr (row_of(op).arity == 1) {
-      store<Result>(out, i, Portable<op>::compute(load<First>(a, i)));
+      store<Result>(out, i, PortableOp<op>::compute(load<First>(a, i)));
     } else if constexpr (row_of(op).arity == 2) {
-      store<Result>(out, i, Portable<op>::compute(load<First>(a, i), load<T>(b, i)));
+      store<Result>(out, i, PortableOp<op>::compute(load<First>(a, i), load<T>(b, i)));
     } else {
-      store<Result>(out, i, Portable<op>::compute(load<First>(a, i), load<T>(b, i), load<T>(c, i)));
+      store<Result>(out, i,
+                    PortableOp<op>::compute(load<First>(a, i), load<T>(b, i), load<T>(c, i)));
     }
   }
 }

@@ -9,9 +9,6 @@
 namespace breakeven::detail::cpu {
 namespace {
 
-/// Folds work through blocks that stay in the first-level cache.
-constexpr std::size_t kBlockLength = 2048;
-
 /// The loops that suit any reducer `R` of values `T`. The compiler vectorises `fold` where the
 /// state is an integer, and keeps the order where it is not.
 template <class R, class T>
@@ -62,6 +59,8 @@ struct FloatSumLoops : Loops<portable::Sum<T>, T> {
 
   static constexpr std::size_t kPartCount = portable::kIsComplex<T> ? 2 : 1;
   static constexpr std::size_t kLaneCount = 32;
+  /// Lanes start afresh this often, which slows the growth of rounding errors.
+  static constexpr std::size_t kBlockLength = 2048;
   static constexpr std::size_t kRowLength = kLaneCount / kPartCount;
 
   template <std::size_t width>
@@ -105,20 +104,60 @@ struct PositionLoops : Loops<R, T> {
   using State = typename R::State;
   using Rank = decltype(R::rank_of(T{}));
 
-  /// Two passes that vectorise, the best rank and then its first place, beat one that does not.
+  using Ranking = portable::Max<Rank>;
+
+  static constexpr std::size_t kShortestVectorRun = 24;
+  static constexpr std::size_t kChunkLength = 1024 / sizeof(T);
+
+  static Rank top_rank(const T* values, std::size_t count) {
+    Rank top = Ranking::identity();
+    for (std::size_t i = 0; i < count; ++i)
+      top = Ranking::combine(top, R::rank_of(load<T>(values, i)));
+    return top;
+  }
+
+  /// Has no early exit, so that it vectorises: other ranks get an index of all ones.
+  static std::size_t first_with_rank(Rank rank, const T* values, std::size_t count) {
+    using Index = std::conditional_t<sizeof(T) <= 2, std::uint16_t, std::uint32_t>;
+    auto first = static_cast<Index>(count);
+    Index index = 0;
+    for (std::size_t i = 0; i < count; ++i, ++index) {
+      const auto mismatch = static_cast<Index>(R::rank_of(load<T>(values, i)) != rank);
+      first = std::min(first, static_cast<Index>(index | -mismatch));
+    }
+    return first;
+  }
+
+  /// Finds the first chunk with the best rank, and looks for the position in that chunk alone.
   static void fold(void* state, const void* values, std::size_t count, std::int64_t position) {
+    if (count < kShortestVectorRun) return fold_few(state, values, count, position);
+    const auto* run = static_cast<const T*>(values);
+    Rank best_rank = Ranking::identity();
+    std::size_t best_start = 0;
+    for (std::size_t start = 0; start < count; start += kChunkLength) {
+      const Rank top = top_rank(run + start, std::min(count - start, kChunkLength));
+      best_start = top > best_rank ? start : best_start;
+      best_rank = std::max(top, best_rank);
+    }
+    const State before = load<State>(state, 0);
+    if (best_rank < before.rank) return;
+    const std::size_t length = std::min(count - best_start, kChunkLength);
+    const std::size_t index = best_start + first_with_rank(best_rank, run + best_start, length);
+    store(state, 0, R::combine(before, {best_rank, position + static_cast<std::int64_t>(index)}));
+  }
+
+  /// Keeps `best` unless `rank` is higher, without a branch that would often be mispredicted. An
+  /// empty state has the last position, and so yields even to a value of the lowest rank.
+  static State advance(State best, std::int64_t rank, std::int64_t position) {
+    const std::int64_t kept = best.position < position ? best.position : position;
+    const std::int64_t is_better = -static_cast<std::int64_t>(rank > best.rank);
+    return {best.rank ^ ((best.rank ^ rank) & is_better), kept ^ ((kept ^ position) & is_better)};
+  }
+
+  static void fold_few(void* state, const void* values, std::size_t count, std::int64_t position) {
     State best = load<State>(state, 0);
-    for (std::size_t start = 0; start < count; start += kBlockLength) {
-      const auto length = static_cast<std::uint32_t>(std::min(count - start, kBlockLength));
-      const void* block = static_cast<const T*>(values) + start;
-      Rank top = R::rank_of(load<T>(block, 0));
-      for (std::uint32_t i = 0; i < length; ++i) top = std::max(top, R::rank_of(load<T>(block, i)));
-      if (top <= best.rank && best.position < position) continue;
-      std::uint32_t first = length;
-      for (std::uint32_t i = 0; i < length; ++i) {
-        first = std::min(first, R::rank_of(load<T>(block, i)) == top ? i : length);
-      }
-      best = R::combine(best, {top, position + static_cast<std::int64_t>(start + first)});
+    for (std::size_t i = 0; i < count; ++i) {
+      best = advance(best, R::rank_of(load<T>(values, i)), position++);
     }
     store(state, 0, best);
   }
@@ -127,12 +166,10 @@ struct PositionLoops : Loops<R, T> {
     auto* best = static_cast<State*>(states);
     BREAKEVEN_INDEPENDENT_ITERATIONS
     for (std::size_t i = 0; i < count; ++i) {
-      const std::int64_t rank = R::rank_of(load<T>(values, i));
-      const std::int64_t best_rank = best[i].rank;
-      // An empty state has the last position, and yields it even to a value of the lowest rank.
-      const std::int64_t kept_position = std::min(best[i].position, position);
-      best[i].position = rank > best_rank ? position : kept_position;
-      best[i].rank = std::max(rank, best_rank);
+      const State next =
+          advance({best[i].rank, best[i].position}, R::rank_of(load<T>(values, i)), position);
+      best[i].rank = next.rank;
+      best[i].position = next.position;
     }
   }
 };

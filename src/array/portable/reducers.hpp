@@ -56,7 +56,9 @@ struct Extreme {
 
   static State lift(T value, int64_t /*position*/) {
     const State rank = oriented(ordered(bit_cast<State>(value)));
-    return is_nan(value) ? bitwise_invert(identity()) : rank;
+    // The highest rank for NaN, else the lowest. A conditional would keep folds from vectorising.
+    const auto least_rank = static_cast<State>(-static_cast<State>(is_nan(value)) ^ identity());
+    return combine(rank, least_rank);
   }
 
   static State combine(State a, State b) { return a > b ? a : b; }

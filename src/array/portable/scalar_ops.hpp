@@ -91,6 +91,10 @@ inline bool not_equal(T a, T b) {
 
 inline bool logical_not(bool x) { return !x; }
 
+inline bool where(bool condition, bool a, bool b) {
+  return logical_or(logical_and(condition, a), logical_and(!condition, b));
+}
+
 template <class T>
 inline T where(bool condition, T a, T b) {
   return condition ? a : b;
