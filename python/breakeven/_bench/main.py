@@ -17,6 +17,7 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
+from breakeven import _core
 from breakeven._bench.files import write_whole
 from breakeven._bench.records import Case
 from breakeven._bench.sections import SECTIONS
@@ -90,7 +91,14 @@ def _cases(name: str, quick: bool, timeout_seconds: float) -> Iterator[Case]:
 def _run(options: argparse.Namespace) -> bool:
     """Returns whether breakeven ran every case and got it right."""
     versions = _versions()
-    document: dict[str, Any] = {"versions": versions, "quick": options.quick, "sections": {}}
+    devices = {str(device): problem or text for device, text, problem in _core._device_info()}
+    document: dict[str, Any] = {
+        "versions": versions,
+        "devices": devices,
+        "thread_count": _core._thread_count(),
+        "quick": options.quick,
+        "sections": {},
+    }
 
     def save() -> None:
         if options.json:
@@ -98,6 +106,8 @@ def _run(options: argparse.Namespace) -> bool:
 
     save()
     print(", ".join(f"{name} {version}" for name, version in versions.items()))
+    for device, description in devices.items():
+        print(f"{device}: {description}")
     print("Warm medians; ~ is half the distance between the quartiles.")
     if options.quick:
         print("With --quick the sizes are not those that the targets are for.")
@@ -107,7 +117,8 @@ def _run(options: argparse.Namespace) -> bool:
     for name in dict.fromkeys(options.sections or SECTIONS):
         section = SECTIONS[name]
         print(f"\n{name}: {section.summary}", flush=True)
-        record = document["sections"][name] = {"summary": section.summary, "cases": []}
+        record: dict[str, Any] = {"summary": section.summary, "cases": []}
+        document["sections"][name] = record
         start = time.monotonic()
         try:
             for case in _cases(name, options.quick, options.timeout):
@@ -138,6 +149,6 @@ def main(arguments: list[str] | None = None) -> int:
         return 0 if _run(options) else 1
     except KeyboardInterrupt:
         return 130
-    except OSError as error:
+    except (OSError, ValueError) as error:
         print(f"breakeven-bench: {error}", file=sys.stderr)
         return 1
