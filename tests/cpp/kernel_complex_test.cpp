@@ -16,7 +16,7 @@ bool is_finite(Number z) { return std::isfinite(z.real()) && std::isfinite(z.ima
 
 /// Near zero, these two use other identities, since adding or subtracting 1 would lose digits.
 Number expm1_of(Number z) {
-  if (!(std::abs(z) < 0.5)) return std::exp(z) - Real{1};
+  if (!(std::abs(z.real()) < 0.5)) return std::exp(z) - Real{1};
   return z == Number{} ? z : Real{2} * std::exp(z / Real{2}) * std::sinh(z / Real{2});
 }
 

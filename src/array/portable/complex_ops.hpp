@@ -209,14 +209,18 @@ inline Number tanh(Number z) {
   if (z.im == 0) return {::tanh(z.re), z.im};
   if (z.re == 0) return {z.re, ::tan(z.im)};
   if (is_infinite(z.re) && !is_finite(z.im)) return {::copysign(1.0, z.re), ::copysign(0.0, z.im)};
-  const double cosine = ::cos(z.im);
-  const double sine = ::sin(z.im);
+  const double tangent = ::tan(z.im);
+  const double secant_squared = 1 + tangent * tangent;
   if (::fabs(z.re) > 22 && is_finite(z.im)) {
-    return {::copysign(1.0, z.re), 4 * sine * cosine * ::exp(-2 * ::fabs(z.re))};
+    return {::copysign(1.0, z.re), 4 * tangent / secant_squared * ::exp(-2 * ::fabs(z.re))};
   }
-  const double growth = ::sinh(z.re);
-  const double divisor = growth * growth + cosine * cosine;
-  return {growth * ::cosh(z.re) / divisor, sine * cosine / divisor};
+  // Kahan's formula, with sinh and cosh taken from one exponential, whose error largely cancels.
+  const double growth = ::expm1(2 * ::fabs(z.re));
+  const double decay = growth / (growth + 1);
+  const double weighted_growth = secant_squared * growth;
+  const double divisor = 4 + weighted_growth * decay;
+  return {::copysign((weighted_growth + secant_squared * decay) / divisor, z.re),
+          4 * tangent / divisor};
 }
 
 inline Number sin(Number z) { return swapped(sinh(swapped(z))); }
