@@ -59,7 +59,6 @@ BREAKEVEN_C_UNARY(tanh)
 BREAKEVEN_C_BINARY(atan2)
 BREAKEVEN_C_BINARY(copysign)
 BREAKEVEN_C_BINARY(fmod)
-BREAKEVEN_C_BINARY(pow)
 
 BREAKEVEN_ROUNDING(ceil, ceil)
 BREAKEVEN_ROUNDING(floor, floor)
@@ -263,6 +262,10 @@ inline T remainder(T a, T b) {
     return rounded_up(rest, b) ? add(rest, b) : rest;
   }
 }
+
+// The C library would return NaN for these ones if the other operand is a signalling NaN.
+inline float pow(float a, float b) { return a == 1 || b == 0 ? 1 : ::powf(a, b); }
+inline double pow(double a, double b) { return a == 1 || b == 0 ? 1 : ::pow(a, b); }
 
 /// Integer powers wrap around. Callers refuse negative exponents.
 template <class T>
