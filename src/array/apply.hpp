@@ -3,6 +3,7 @@
 #include <span>
 
 #include "array/op_table.hpp"
+#include "array/promotion.hpp"
 #include "breakeven/array.hpp"
 
 // Element-wise ops by their table entry, for callers that bind the whole table at once.
@@ -14,8 +15,5 @@ Array apply(Op op, std::span<const Operand> operands);
 
 /// Computes `target = op(target, other)` in place, for an op of two operands.
 void apply_in_place(Op op, Array& target, const Operand& other);
-
-/// Returns the dtype that `operands` promote to, with scalars weak.
-DType common_dtype(std::span<const Operand> operands);
 
 }  // namespace breakeven::detail

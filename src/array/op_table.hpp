@@ -40,8 +40,9 @@ struct OpRow {
 };
 
 inline constexpr std::array kOps{
-#define BREAKEVEN_OP(name, arity, promotion, result, kinds, cost_class, summary) \
-  OpRow{#name, arity, Promotion::promotion, ResultType::result, kinds, CostClass::cost_class, summary},
+#define BREAKEVEN_OP(name, arity, promotion, result, kinds, cost_class, summary)               \
+  OpRow{#name,  arity, Promotion::promotion, ResultType::result, kinds, CostClass::cost_class, \
+        summary},
 #include "breakeven/detail/op_table.inc"
 #undef BREAKEVEN_OP
 };
@@ -49,6 +50,24 @@ inline constexpr std::array kOps{
 constexpr const OpRow& row_of(Op op) { return kOps[static_cast<std::size_t>(op)]; }
 
 constexpr bool is_half(DType dtype) { return dtype == DType::float16 || dtype == DType::bfloat16; }
+
+constexpr bool is_integer(DType dtype) {
+  return kind_of(dtype) == DTypeKind::signed_integer ||
+         kind_of(dtype) == DTypeKind::unsigned_integer;
+}
+
+/// Says whether `dtype` is real floating-point or complex.
+constexpr bool is_inexact(DType dtype) { return kind_of(dtype) >= DTypeKind::real; }
+
+/// Returns the time that `op` takes for one element, in additions of float32.
+constexpr double weight_of(Op op, DType dtype) {
+  constexpr std::array kWeights{1.0, 4.0, 8.0, 32.0};
+  const CostClass cost_class = row_of(op).cost_class;
+  const double weight =
+      kWeights[static_cast<std::size_t>(cost_class)] * (item_size(dtype) > 4 ? 2 : 1);
+  if (kind_of(dtype) != DTypeKind::complex) return weight;
+  return weight * (cost_class == CostClass::simple ? 2 : 32);
+}
 
 /// Says whether `op` is defined for operands that were promoted to `dtype`.
 constexpr bool accepts(Op op, DType dtype) {

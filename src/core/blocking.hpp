@@ -27,4 +27,7 @@ class BlockingScope {
 /// Exempts the calling thread, which holds no interpreter lock, from the hooks.
 void mark_own_thread();
 
+/// True inside a `BlockingScope`, and always on breakeven's own threads.
+bool is_in_blocking_scope();
+
 }  // namespace breakeven::detail

@@ -6,4 +6,7 @@ namespace breakeven::detail {
 /// language calls it earlier, while foreign memory can still be released. Work may go on after it.
 void settle_for_exit();
 
+/// Has `settle_for_exit` called at exit. Call it before leaving anything for it to do.
+void settle_at_exit();
+
 }  // namespace breakeven::detail

@@ -1,0 +1,42 @@
+#include "array/cpu/tiling.hpp"
+
+namespace breakeven::detail::cpu {
+
+std::size_t choose_run_axis(const Space& space) {
+  std::size_t longest = space.rank() - 1;
+  for (std::size_t axis = space.rank(); axis-- > 0;) {
+    if (space.lengths[axis] >= kLeastRunLength) return axis;
+    if (space.lengths[axis] > space.lengths[longest]) longest = axis;
+  }
+  return longest;
+}
+
+Tiling::Tiling(const Space& space, std::size_t run_axis, std::int64_t run_length)
+    : space_(space), run_axis_(run_axis), run_length_(run_length), counts_(space.lengths) {
+  counts_[run_axis] = divide_up(counts_[run_axis], run_length);
+  count_ = size_of(counts_);
+}
+
+Tiling::Run Tiling::locate(std::int64_t index, std::span<std::int64_t> offsets) const {
+  Run run{1, 0};
+  std::int64_t position_stride = 1;
+  for (std::size_t axis = space_.rank(); axis-- > 0;) {
+    std::int64_t coordinate = index;
+    if (axis > 0) {
+      index /= counts_[axis];
+      coordinate -= index * counts_[axis];
+    }
+    if (axis == run_axis_) {
+      coordinate *= run_length_;
+      run.length = std::min(run_length_, space_.lengths[axis] - coordinate);
+    }
+    for (std::size_t operand = 0; operand < offsets.size(); ++operand) {
+      offsets[operand] += coordinate * space_.strides[operand][axis];
+    }
+    run.position += coordinate * position_stride;
+    position_stride *= space_.lengths[axis];
+  }
+  return run;
+}
+
+}  // namespace breakeven::detail::cpu

@@ -1,0 +1,108 @@
+#include "breakeven/eval.hpp"
+
+#include <condition_variable>
+#include <mutex>
+
+#include "array/compute.hpp"
+#include "array/graph.hpp"
+#include "runtime/locks.hpp"
+#include "runtime/recorder.hpp"
+#include "runtime/residency.hpp"
+#include "runtime/worker.hpp"
+
+namespace breakeven {
+namespace {
+
+using Values = std::vector<std::shared_ptr<detail::Value>>;
+
+/// Returns the values that are pending, or that a device may still be working on.
+Values unfinished_values(std::span<const Array> arrays) {
+  Values values;
+  const detail::StateLock lock;
+  for (const Array& array : arrays) {
+    const auto& value = detail::Access::value(array);
+    if (array.size() > 0 && value->on_host() == nullptr) values.push_back(value);
+  }
+  return values;
+}
+
+void finish(const Values& values) {
+  if (values.empty()) return;
+  const detail::EngineLock lock;
+  for (const auto& value : values) detail::compute(*value, detail::Purpose::await);
+  for (const auto& value : values) detail::await(value->buffer);
+}
+
+}  // namespace
+
+struct Future::State {
+  void run() {
+    std::exception_ptr thrown;
+    try {
+      finish(values);
+    } catch (...) {
+      thrown = std::current_exception();
+    }
+    Values finished;
+    {
+      const detail::StateLock lock;
+      finished.swap(values);
+    }
+    finished.clear();
+    const std::lock_guard lock(mutex);
+    error = thrown;
+    is_done = true;
+    ended.notify_all();
+  }
+
+  Values values;
+  const int generation = detail::fork_generation();
+  std::mutex mutex;
+  std::condition_variable ended;
+  std::atomic<bool> is_done{false};
+  std::exception_ptr error;
+};
+
+void eval(std::span<const Array> arrays) { finish(unfinished_values(arrays)); }
+
+Future eval_async(std::span<const Array> arrays) {
+  auto state = std::make_shared<Future::State>();
+  state->values = unfinished_values(arrays);
+  if (state->values.empty()) {
+    state->is_done = true;
+  } else {
+    detail::evaluation_worker().post([state, recorders = detail::open_recorders()] {
+      detail::set_open_recorders(recorders);
+      state->run();
+      detail::set_open_recorders({});
+    });
+  }
+  return Future(std::move(state));
+}
+
+bool Future::done() const { return wait_for(0); }
+
+bool Future::wait_for(double seconds) const {
+  if (state_->is_done) return true;
+  // The thread that had the job did not survive a fork, so it falls to whoever asks.
+  if (state_->generation != detail::fork_generation()) {
+    finish(state_->values);
+    state_->is_done = true;
+    return true;
+  }
+  if (!(seconds > 0)) return false;
+  constexpr double kLongestSeconds = 1e9;
+  const detail::BlockingScope blocking;
+  std::unique_lock lock(state_->mutex);
+  return state_->ended.wait_for(lock,
+                                std::chrono::duration<double>(std::min(seconds, kLongestSeconds)),
+                                [&] { return state_->is_done.load(); });
+}
+
+void Future::result() const {
+  while (!wait_for(std::numeric_limits<double>::infinity())) {
+  }
+  if (state_->error) std::rethrow_exception(state_->error);
+}
+
+}  // namespace breakeven

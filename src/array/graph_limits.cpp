@@ -1,0 +1,163 @@
+#include "array/graph_limits.hpp"
+
+#include <algorithm>
+
+#include "array/compute.hpp"
+#include "array/fusion.hpp"
+#include "array/graph.hpp"
+#include "breakeven/errors.hpp"
+#include "runtime/locks.hpp"
+
+namespace breakeven::detail {
+namespace {
+
+constexpr int kMostNodes = 64;
+constexpr int kMostLeaves = 16;
+
+constexpr std::int64_t kLeastWatchedBytes = 256 * kKibibyte;
+constexpr std::int64_t kMostOrphanBytes = 256 * kMebibyte;
+/// One expression may well read a few temporary inputs, and should still fuse.
+constexpr std::size_t kMostOrphans = 3;
+
+constinit std::uint64_t walk_count = 0;
+
+/// Counts a graph exactly, where the nodes' own bounds count a shared part each time it is used.
+class Census {
+ public:
+  explicit Census(Node& root) {
+    visit(root);
+    root.node_count = node_count_;
+    root.leaf_count = static_cast<int>(leaves_.size());
+  }
+
+  /// The first pending value that will have to be stored whatever happens, if any.
+  [[nodiscard]] const Source* barrier() const { return barrier_; }
+
+ private:
+  void visit(const Node& node) {
+    ++node_count_;
+    for (const Source& source : node.sources()) {
+      if (!source.value) continue;
+      const Node* inner = source.value->node.get();
+      if (inner == nullptr || inner->kind == NodeKind::position) {
+        const auto is_same = [&](const Source* leaf) { return is_same_view(*leaf, source); };
+        if (std::none_of(leaves_.begin(), leaves_.end(), is_same)) leaves_.push_back(&source);
+        continue;
+      }
+      if (barrier_ == nullptr && !can_fuse(node, source)) barrier_ = &source;
+      if (std::exchange(source.value->visit, walk_) != walk_) visit(*inner);
+    }
+  }
+
+  std::uint64_t walk_ = ++walk_count;
+  int node_count_ = 0;
+  std::vector<const Source*> leaves_;
+  const Source* barrier_ = nullptr;
+};
+
+bool is_too_large(const Node& node) {
+  return node.node_count > kMostNodes || node.leaf_count > kMostLeaves;
+}
+
+/// Returns the value whose computing best shrinks the graph under `node`; null if it is in bounds.
+std::shared_ptr<Value> next_to_compute(Node& node) {
+  const StateLock lock;
+  const Census census(node);
+  if (!is_too_large(node)) return nullptr;
+  if (census.barrier() != nullptr) return census.barrier()->value;
+  const auto size = [](const Source& source) {
+    const bool is_pending = source.value && source.value->node;
+    return is_pending ? source.value->node->node_count : 0;
+  };
+  return std::ranges::max_element(node.sources(), {}, size)->value;
+}
+
+/// Large computed values that pending work reads. One that no array shows any more is an orphan.
+struct Watchlist {
+  std::vector<std::weak_ptr<Value>> values;
+  std::int64_t unchecked_bytes = 0;
+
+  [[nodiscard]] bool is_due() const { return unchecked_bytes > kMostOrphanBytes / 4; }
+};
+
+Watchlist& watchlist() {
+  static Watchlist& list = *new Watchlist;
+  return list;
+}
+
+void watch(const std::shared_ptr<Value>& value) {
+  if (value->is_watched || value->buffer.size_bytes() < kLeastWatchedBytes) return;
+  value->is_watched = true;
+  watchlist().values.push_back(value);
+  watchlist().unchecked_bytes += value->buffer.size_bytes();
+}
+
+/// Adds the pending values that depend on `value` and that nothing pending depends on in turn.
+void find_ends(const std::shared_ptr<Value>& value, std::uint64_t walk,
+               std::vector<std::shared_ptr<Value>>& ends) {
+  if (std::exchange(value->visit, walk) == walk) return;
+  const auto readers = pending_readers(*value);
+  if (readers.empty()) ends.push_back(value);
+  for (const auto& reader : readers) find_ends(reader, walk, ends);
+}
+
+/// Returns the values to compute so that orphans are freed; none while these are few or small.
+std::vector<std::shared_ptr<Value>> ends_of_orphans() {
+  const StateLock lock;
+  Watchlist& list = watchlist();
+  if (!list.is_due()) return {};
+  list.unchecked_bytes = 0;
+  std::vector<std::shared_ptr<Value>> orphans;
+  std::int64_t orphan_bytes = 0;
+  std::erase_if(list.values, [&](const std::weak_ptr<Value>& entry) {
+    std::shared_ptr<Value> value = entry.lock();
+    if (!value) return true;
+    // A reader is listed once for each reference that it holds.
+    const auto reference_count = std::ssize(pending_readers(*value));
+    value->is_watched = reference_count > 0;
+    if (!value->is_watched) return true;
+    if (value.use_count() == reference_count + 1) {
+      orphan_bytes += value->buffer.size_bytes();
+      orphans.push_back(std::move(value));
+    }
+    return false;
+  });
+  std::vector<std::shared_ptr<Value>> ends;
+  if (orphan_bytes > kMostOrphanBytes && orphans.size() > kMostOrphans) {
+    const std::uint64_t walk = ++walk_count;
+    for (const auto& orphan : orphans) find_ends(orphan, walk, ends);
+  }
+  return ends;
+}
+
+}  // namespace
+
+bool exceeds_limits(Node& node) {
+  for (const Source& source : node.sources()) {
+    if (!source.value) continue;
+    const Node* inner = source.value->node.get();
+    node.node_count += inner != nullptr ? inner->node_count : 0;
+    node.leaf_count += inner != nullptr ? std::max(inner->leaf_count, 1) : 1;
+    if (inner == nullptr) watch(source.value);
+  }
+  if (is_too_large(node)) const Census census(node);
+  return is_too_large(node) || watchlist().is_due();
+}
+
+void enforce_limits(const std::shared_ptr<Value>& value) {
+  while (value->node) {
+    const std::shared_ptr<Value> next = next_to_compute(*value->node);
+    if (!next) break;
+    compute(*next);
+  }
+  for (const auto& end : ends_of_orphans()) {
+    // The newest value may be a vast broadcast that is about to be reduced.
+    if (end == value) continue;
+    try {
+      compute(*end);
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): its own reader will be told.
+    }
+  }
+}
+
+}  // namespace breakeven::detail

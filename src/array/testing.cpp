@@ -1,0 +1,63 @@
+#include "array/testing.hpp"
+
+#include "core/counters.hpp"
+#include "devices/registry.hpp"
+#include "devices/simulated/simulated_device.hpp"
+#include "runtime/locks.hpp"
+#include "runtime/pool.hpp"
+#include "runtime/purchases.hpp"
+
+namespace breakeven::detail {
+namespace {
+
+SimulatedDevice& simulated() {
+  return static_cast<SimulatedDevice&>(backend_for(Device(DeviceKind::simulated)));
+}
+
+}  // namespace
+
+Device simulate_device(bool automatic) {
+  const EngineLock lock;
+  const StateLock state_lock;
+  set_automatic(simulated(), automatic);
+  return simulated().id();
+}
+
+void inject_fault(const std::string& operation, std::int64_t successes) {
+  const EngineLock lock;
+  if (operation == "lose") {
+    simulated().lose("its context was lost.");
+  } else if (operation == "reset") {
+    reset_purchases();
+    simulated().reset();
+  } else {
+    simulated().inject_fault(operation, successes);
+  }
+  // A block from the pool would not meet a fault in allocating.
+  trim_pools();
+}
+
+void set_simulated_capacity(std::int64_t size_bytes) {
+  const EngineLock lock;
+  trim_pools();
+  simulated().set_capacity(size_bytes);
+}
+
+std::map<std::string, std::int64_t> counters() {
+  const StateLock lock;
+  const PoolUse host = read_pool_use(cpu_backend());
+  std::int64_t device_live_bytes = 0;
+  for (Backend* backend : known_backends()) {
+    if (!backend->shares_host_memory()) device_live_bytes += read_pool_use(*backend).live_bytes;
+  }
+  return {{"gpu_starts", totals.gpu_starts},
+          {"kernels_loaded", totals.kernels_loaded},
+          {"tasks", totals.tasks},
+          {"uploads", totals.uploads},
+          {"downloads", totals.downloads},
+          {"host_live_bytes", host.live_bytes},
+          {"host_peak_bytes", host.peak_bytes},
+          {"device_live_bytes", device_live_bytes}};
+}
+
+}  // namespace breakeven::detail

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "array/compute.hpp"
+
+// Writes, with NumPy's meaning: every view sees them, and no result that was asked for earlier
+// does.
+
+namespace breakeven::detail {
+
+/// @throws ValueError if `target` is read-only.
+void check_writable(std::string_view op, const Array& target);
+
+/// Python's `target[...] = source`.
+void assign(const Array& target, const Operand& source);
+
+/// Stores the results of an element-wise node, which has the shape and dtype of `target`.
+void write(const Array& target, std::unique_ptr<Node> node);
+
+/// Computes the value of `storage`, and sees to it that no one else holds it, by computing those
+/// that read it or else by copying it. Needs the engine lock.
+void make_exclusive(Storage& storage, Device device, Purpose purpose);
+
+}  // namespace breakeven::detail

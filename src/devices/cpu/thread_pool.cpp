@@ -1,0 +1,181 @@
+#include "devices/cpu/thread_pool.hpp"
+
+#include <atomic>
+#include <cstring>
+#include <exception>
+#include <system_error>
+#include <thread>
+#include <utility>
+#include <vector>
+
+#include "breakeven/machine.hpp"
+#include "core/blocking.hpp"
+#include "core/system.hpp"
+#include "devices/cpu/cpu_device.hpp"
+
+namespace breakeven::detail {
+namespace {
+
+constexpr double kLeastSecondsPerThread = 5e-6;
+
+/// Waking a thread takes tens of microseconds, so one stays awake across the gaps in a loop.
+constexpr double kSpinSeconds = 300e-6;
+
+/// Several parts for each thread let the others take over from one that is late.
+constexpr std::int64_t kPartsPerThread = 8;
+
+/// Spins until `is_done()` or for `kSpinSeconds`, and returns which.
+template <class Predicate>
+bool spin_until(const Predicate& is_done) {
+  const double deadline = now_seconds() + kSpinSeconds;
+  do {
+    for (int round = 0; round < 32; ++round) {
+      if (is_done()) return true;
+      relax();
+    }
+  } while (now_seconds() < deadline);
+  return false;
+}
+
+/// Each thread starts on the same share of every job, so that it finds its data in its own cache.
+/// A job never waits for a thread that has not claimed a part of it.
+class ThreadPool {
+ public:
+  explicit ThreadPool(int size) : shares_(static_cast<std::size_t>(size)) {}
+
+  [[nodiscard]] bool survived_forks() const { return generation_ == fork_generation(); }
+
+  bool try_run(std::int64_t item_count, int width, RangeFunction function) {
+    if (busy_.exchange(true)) return false;
+    width = grow_to(static_cast<int>(std::min<std::int64_t>(width, item_count)));
+    function_ = function;
+    item_count_ = item_count;
+    part_count_ = std::min(item_count, width * kPartsPerThread);
+    unfinished_ = static_cast<int>(part_count_);
+    width_ = width;
+    for (int thread = 0; thread < width; ++thread) {
+      Share& share = shares_[static_cast<std::size_t>(thread)];
+      const Range parts = part_of(part_count_, width, thread);
+      share.end = parts.last;
+      share.unclaimed = static_cast<int>(parts.size());
+    }
+    ++round_;
+    round_.notify_all();
+    take_parts(0);
+    if (!spin_until([&] { return unfinished_.load() == 0; })) {
+      while (const int left = unfinished_.load()) unfinished_.wait(left);
+    }
+    const std::exception_ptr error = std::exchange(error_, nullptr);
+    failed_ = false;
+    busy_ = false;
+    if (error) std::rethrow_exception(error);
+    return true;
+  }
+
+ private:
+  struct alignas(128) Share {
+    std::atomic<int> unclaimed{0};
+    std::int64_t end = 0;
+  };
+
+  /// Returns the width that could be had.
+  int grow_to(int width) {
+    try {
+      for (; started_count_ < width; ++started_count_) {
+        std::thread([this, index = started_count_, seen = round_.load()] {
+          serve(index, seen);
+        }).detach();
+      }
+    } catch (const std::system_error&) {
+      return started_count_;
+    }
+    return width;
+  }
+
+  [[noreturn]] void serve(int index, int seen_round) {
+    mark_own_thread();
+    for (;;) {
+      const auto is_wanted = [&] {
+        const int round = round_.load();
+        return std::exchange(seen_round, round) != round && index < width_.load();
+      };
+      if (spin_until(is_wanted)) {
+        take_parts(index);
+      } else {
+        round_.wait(seen_round);
+      }
+    }
+  }
+
+  void take_parts(int thread) {
+    const int width = width_.load();
+    int done_count = 0;
+    for (int step = 0; step < width; ++step) {
+      Share& share = shares_[static_cast<std::size_t>((thread + step) % width)];
+      // The job is read only after a claim, which keeps it from ending.
+      for (int left = share.unclaimed.load(); left > 0; left = share.unclaimed.load()) {
+        if (!share.unclaimed.compare_exchange_weak(left, left - 1)) continue;
+        run_part(share.end - left);
+        ++done_count;
+      }
+    }
+    if (done_count > 0 && unfinished_.fetch_sub(done_count) == done_count) unfinished_.notify_one();
+  }
+
+  void run_part(std::int64_t part) {
+    try {
+      function_.call(function_.closure, part_of(item_count_, part_count_, part));
+    } catch (...) {
+      if (!failed_.exchange(true)) error_ = std::current_exception();
+    }
+  }
+
+  const int generation_ = fork_generation();
+  std::vector<Share> shares_;
+  int started_count_ = 1;
+  std::atomic<bool> busy_{false};
+
+  RangeFunction function_{};
+  std::int64_t item_count_ = 0;
+  std::int64_t part_count_ = 0;
+  std::atomic<bool> failed_{false};
+  std::exception_ptr error_;
+
+  alignas(128) std::atomic<int> round_{0};
+  std::atomic<int> width_{0};
+  alignas(128) std::atomic<int> unfinished_{0};
+};
+
+ThreadPool& thread_pool() {
+  static constinit std::atomic<ThreadPool*> current{nullptr};
+  ThreadPool* pool = current.load();
+  if (pool != nullptr && pool->survived_forks()) return *pool;
+  auto fresh = std::make_unique<ThreadPool>(thread_count());
+  return current.compare_exchange_strong(pool, fresh.get()) ? *fresh.release() : *pool;
+}
+
+}  // namespace
+
+int useful_thread_count(double core_seconds) {
+  if (core_seconds < 2 * kLeastSecondsPerThread) return 1;
+  return static_cast<int>(std::min<double>(core_seconds / kLeastSecondsPerThread, thread_count()));
+}
+
+void run_in_parallel(std::int64_t item_count, int width, RangeFunction function) {
+  if (!thread_pool().try_run(item_count, std::min(width, thread_count()), function)) {
+    function.call(function.closure, {0, item_count});
+  }
+}
+
+void parallel_copy(void* target, const void* source, std::int64_t size_bytes) {
+  constexpr std::int64_t kPieceBytes = 16 * kKibibyte;
+  const int width = useful_thread_count(core_seconds({2 * static_cast<double>(size_bytes)}));
+  parallel_for(divide_up(size_bytes, kPieceBytes), width, [&](Range pieces) {
+    const std::int64_t first = pieces.first * kPieceBytes;
+    const std::int64_t last = std::min(pieces.last * kPieceBytes, size_bytes);
+    std::memcpy(static_cast<char*>(target) + first, static_cast<const char*>(source) + first,
+                static_cast<std::size_t>(last - first));
+  });
+}
+
+}  // namespace breakeven::detail

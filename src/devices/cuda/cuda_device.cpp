@@ -1,0 +1,212 @@
+#include "devices/cuda/cuda_device.hpp"
+
+#include "core/cache.hpp"
+#include "core/counters.hpp"
+#include "core/fail.hpp"
+#include "core/system.hpp"
+
+namespace breakeven::detail::cuda {
+namespace {
+
+/// Says whether a call worked, and keeps its error from being reported by a later one.
+bool succeeded(cudaError_t error) {
+  if (error != cudaSuccess) cudaGetLastError();
+  return error == cudaSuccess;
+}
+
+cudaEvent_t event_of(const Event& event) { return static_cast<cudaEvent_t>(event.get()); }
+
+}  // namespace
+
+CudaDevice::Current::Current(const CudaDevice& device) {
+  int current = 0;
+  if (succeeded(cudaGetDevice(&current)) && current != device.id().index()) {
+    outer_ = current;
+    succeeded(cudaSetDevice(device.id().index()));
+  }
+}
+
+CudaDevice::Current::~Current() {
+  if (outer_ >= 0) succeeded(cudaSetDevice(outer_));
+}
+
+DeviceInfo CudaDevice::describe() const {
+  if (state() == DeviceState::unusable) {
+    DeviceInfo info = hardware_.info;
+    info.device = id();
+    info.problem = problem();
+    return info;
+  }
+  return inspect(id()).info;
+}
+
+Priors CudaDevice::priors() const {
+  // Those of a fast card: a slower one gets tried and corrects them, while the reverse would not.
+  return {.start_seconds = 0.3,
+          .dispatch_seconds = 10e-6,
+          .copy_latency_seconds = 10e-6,
+          .copy_bytes_per_second = 40e9,
+          .memory_bytes_per_second = 3e12,
+          .operations_per_second = 8e12,
+          .flops_per_second = 45e12,
+          .half_flops_per_second = 600e12};
+}
+
+std::string CudaDevice::open() {
+  hardware_ = inspect(id());
+  if (!hardware_.info.problem.empty()) return hardware_.info.problem;
+  const Current current(*this);
+  for (cudaStream_t& lane : streams_) {
+    const cudaError_t error = cudaStreamCreateWithFlags(&lane, cudaStreamNonBlocking);
+    if (!succeeded(error)) {
+      return fmt::format("its context did not start: {}.", cudaGetErrorString(error));
+    }
+  }
+  return {};
+}
+
+void CudaDevice::after_fork_in_child() {
+  if (driver_was_loaded() || state() == DeviceState::starting) {
+    lose("CUDA does not survive fork. Start processes with \"spawn\" to use the GPU in them.");
+  }
+}
+
+void CudaDevice::check(cudaError_t error, std::string_view action) {
+  if (succeeded(error)) return;
+  // A fault inside a kernel ends the context: every later call then fails.
+  if (!succeeded(cudaStreamSynchronize(stream(Lane::compute)))) {
+    lose(fmt::format("its context was lost: {}.", cudaGetErrorString(error)));
+  }
+  fail<DeviceError>("{}: {} failed: {}.", to_string(id()), action, cudaGetErrorString(error));
+}
+
+void* CudaDevice::allocate(std::int64_t size_bytes) {
+  const Current current(*this);
+  void* block = nullptr;
+  const cudaError_t error = cudaMalloc(&block, static_cast<std::size_t>(size_bytes));
+  if (error != cudaErrorMemoryAllocation) check(error, "an allocation");
+  return succeeded(error) ? block : nullptr;
+}
+
+void CudaDevice::free(void* block, std::int64_t /*size_bytes*/) noexcept {
+  if (state() != DeviceState::ready) return;
+  const Current current(*this);
+  succeeded(cudaFree(block));
+}
+
+bool CudaDevice::pin(void* pages, std::int64_t size_bytes) {
+  const Current current(*this);
+  if (!succeeded(cudaHostRegister(pages, static_cast<std::size_t>(size_bytes),
+                                  cudaHostRegisterPortable))) {
+    return false;
+  }
+  keep_pages_across_fork(pages, size_bytes);
+  return true;
+}
+
+void CudaDevice::unpin(void* pages) noexcept {
+  if (state() != DeviceState::ready) return;
+  const Current current(*this);
+  succeeded(cudaHostUnregister(pages));
+}
+
+void CudaDevice::upload(Lane lane, void* block, std::int64_t offset_bytes, const void* host,
+                        std::int64_t size_bytes) {
+  const Current current(*this);
+  check(cudaMemcpyAsync(static_cast<char*>(block) + offset_bytes, host,
+                        static_cast<std::size_t>(size_bytes), cudaMemcpyHostToDevice, stream(lane)),
+        "an upload");
+}
+
+void CudaDevice::download(Lane lane, void* host, const void* block, std::int64_t offset_bytes,
+                          std::int64_t size_bytes) {
+  const Current current(*this);
+  check(cudaMemcpyAsync(host, static_cast<const char*>(block) + offset_bytes,
+                        static_cast<std::size_t>(size_bytes), cudaMemcpyDeviceToHost, stream(lane)),
+        "a download");
+}
+
+Event CudaDevice::mark(Lane lane) {
+  const Current current(*this);
+  cudaEvent_t event = nullptr;
+  if (spare_events_.empty()) {
+    check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "creating an event");
+  } else {
+    event = spare_events_.back();
+    spare_events_.pop_back();
+  }
+  Event owner(event, [this](cudaEvent_t used) { spare_events_.push_back(used); });
+  check(cudaEventRecord(event, stream(lane)), "recording an event");
+  return owner;
+}
+
+void CudaDevice::hold(Lane lane, const Event& event) {
+  hold_native_queue(reinterpret_cast<std::uintptr_t>(stream(lane)), event);
+}
+
+std::uintptr_t CudaDevice::native_queue() const {
+  return reinterpret_cast<std::uintptr_t>(stream(Lane::compute));
+}
+
+void CudaDevice::hold_native_queue(std::uintptr_t queue, const Event& event) {
+  const Current current(*this);
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): DLPack passes streams as integers.
+  check(cudaStreamWaitEvent(reinterpret_cast<cudaStream_t>(queue), event_of(event)),
+        "ordering streams");
+}
+
+void CudaDevice::wait_for(const Event& event) {
+  check(cudaEventSynchronize(event_of(event)), "queued work");
+}
+
+void CudaDevice::wait(Lane lane) { check(cudaStreamSynchronize(stream(lane)), "queued work"); }
+
+void CudaDevice::wait_for_all() {
+  const Current current(*this);
+  check(cudaDeviceSynchronize(), "queued work");
+}
+
+cudaKernel_t CudaDevice::find_kernel(std::uint64_t key) const {
+  const std::lock_guard lock(kernels_mutex_);
+  const auto found = kernels_.find(key);
+  return found == kernels_.end() ? nullptr : found->second;
+}
+
+void CudaDevice::load_kernel(std::uint64_t key, const KernelSource& source) {
+  if (find_kernel(key) != nullptr) return;
+  const std::string name = cache_name(source, architecture());
+  std::optional<std::string> image = read_cached(name);
+  if (!image) {
+    image = compile(source, architecture());
+    try {
+      write_cached(name, *image);
+    } catch (const OSError&) {  // NOLINT(bugprone-empty-catch): the next run compiles it again.
+    }
+  }
+  const Current current(*this);
+  cudaLibrary_t library = nullptr;
+  cudaKernel_t kernel = nullptr;
+  cudaFuncAttributes attributes{};
+  check(cudaLibraryLoadData(&library, image->data(), nullptr, nullptr, 0, nullptr, nullptr, 0),
+        "loading a kernel");
+  check(cudaLibraryGetKernel(&kernel, library, "run"), "loading a kernel");
+  // Asking about it ends lazy loading here, and not in the first, timed launch.
+  check(cudaFuncGetAttributes(&attributes, kernel), "loading a kernel");
+  const std::lock_guard lock(kernels_mutex_);
+  if (kernels_.emplace(key, kernel).second) ++totals.kernels_loaded;
+}
+
+void CudaDevice::launch(cudaKernel_t kernel, std::int64_t block_count, int threads_per_block,
+                        std::span<std::int64_t> words) {
+  if (block_count > INT32_MAX) {
+    fail<DeviceError>("{}: {} blocks are too many for one launch.", to_string(id()), block_count);
+  }
+  const Current current(*this);
+  void* parameter = words.data();
+  check(cudaLaunchKernel(kernel, dim3(static_cast<unsigned>(block_count)),
+                         dim3(static_cast<unsigned>(threads_per_block)), &parameter, 0,
+                         stream(Lane::compute)),
+        "a launch");
+}
+
+}  // namespace breakeven::detail::cuda

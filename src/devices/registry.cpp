@@ -1,0 +1,105 @@
+#include "devices/registry.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "core/config.hpp"
+#include "devices/cpu/cpu_device.hpp"
+#include "devices/simulated/simulated_device.hpp"
+#if BREAKEVEN_WITH_CUDA
+#include "devices/cuda/cuda_device.hpp"
+#include "devices/cuda/driver.hpp"
+#endif
+
+namespace breakeven::detail {
+namespace {
+
+/// A kind of device that this build has no code for.
+class AbsentDevice final : public Backend {
+ public:
+  AbsentDevice(Device id, const std::string& problem) : Backend(id) { lose(problem); }
+
+  [[nodiscard]] DeviceInfo describe() const override { return {id(), "", 0, problem(), {}}; }
+  [[nodiscard]] std::string timing_key() const override { return {}; }
+  [[nodiscard]] Priors priors() const override { return {}; }
+  [[nodiscard]] std::int64_t memory_bytes() const override { return 0; }
+  void* allocate(std::int64_t /*size_bytes*/) override { return nullptr; }
+  void free(void* /*block*/, std::int64_t /*size_bytes*/) noexcept override {}
+
+ private:
+  std::string open() override { return problem(); }
+};
+
+Backend* make_backend(Device device) {
+  if (device == Device::cpu()) return new CpuDevice();
+  if (device == Device(DeviceKind::simulated)) return new SimulatedDevice();
+  if (device.kind() != DeviceKind::cuda) {
+    return new AbsentDevice(device, "this version of breakeven has no such device.");
+  }
+#if BREAKEVEN_WITH_CUDA
+  return new cuda::CudaDevice(device);
+#else
+  return new AbsentDevice(device,
+                          "this is a CPU-only build. Install the CUDA toolkit, 12.8 or later, "
+                          "and build breakeven again.");
+#endif
+}
+
+/// By kind and index. It takes no lock, so a fork cannot leave one held.
+constinit std::array<std::array<std::atomic<Backend*>, UINT8_MAX + 1>, 5> known{};
+
+std::vector<Backend*>& automatic() {
+  static auto& backends = *[] {
+    auto* found = new std::vector<Backend*>;
+#if BREAKEVEN_WITH_CUDA
+    if (cuda::driver_may_exist()) found->push_back(&backend_for(Device(DeviceKind::cuda)));
+#endif
+    return found;
+  }();
+  return backends;
+}
+
+}  // namespace
+
+Backend& cpu_backend() { return backend_for(Device::cpu()); }
+
+Backend& backend_for(Device device) {
+  auto& slot =
+      known[static_cast<std::size_t>(device.kind())][static_cast<std::size_t>(device.index())];
+  Backend* backend = slot.load();
+  if (backend != nullptr) return *backend;
+  std::unique_ptr<Backend> fresh(make_backend(device));
+  return slot.compare_exchange_strong(backend, fresh.get()) ? *fresh.release() : *backend;
+}
+
+std::vector<Backend*> known_backends() {
+  std::vector<Backend*> backends;
+  for (const auto& kind : known) {
+    std::copy_if(kind.begin(), kind.end(), std::back_inserter(backends),
+                 [](const Backend* backend) { return backend != nullptr; });
+  }
+  return backends;
+}
+
+const std::vector<Backend*>& automatic_accelerators() { return automatic(); }
+
+void set_automatic(Backend& backend, bool is_automatic) {
+  std::erase(automatic(), &backend);
+  if (is_automatic) automatic().push_back(&backend);
+}
+
+std::vector<Backend*> machine_backends() {
+  int cuda_count = 1;
+#if BREAKEVEN_WITH_CUDA
+  if (backend_for(Device(DeviceKind::cuda)).describe().memory_bytes > 0) {
+    cuda_count = cuda::device_count();
+  }
+#endif
+  std::vector<Backend*> backends{&cpu_backend()};
+  for (int index = 0; index < cuda_count; ++index) {
+    backends.push_back(&backend_for(Device(DeviceKind::cuda, static_cast<std::uint8_t>(index))));
+  }
+  return backends;
+}
+
+}  // namespace breakeven::detail

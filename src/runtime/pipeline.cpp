@@ -1,0 +1,215 @@
+#include "runtime/pipeline.hpp"
+
+#include <algorithm>
+
+#include "core/counters.hpp"
+#include "devices/registry.hpp"
+#include "runtime/copier.hpp"
+#include "runtime/locks.hpp"
+#include "runtime/residency.hpp"
+
+namespace breakeven::detail {
+namespace {
+
+/// A chunk's copies take long enough to hide its launch; more chunks hide more of the copies.
+constexpr std::int64_t kLeastChunkBytes = 4 * kMebibyte;
+constexpr std::int64_t kMostChunks = 32;
+constexpr std::int64_t kItemAlignment = 256;
+
+bool is_uploaded_in_chunks(const Port& port, const Backend& backend) {
+  return port.use == Use::read && port.bytes_per_item > 0 && port.buffer->on_host() != nullptr &&
+         !port.buffer->is_valid_on(backend);
+}
+
+bool is_downloaded_in_chunks(const Port& port, const Task& task, const Request& request) {
+  return port.use == Use::write && port.bytes_per_item > 0 && port.buffer->home() == nullptr &&
+         request.is_read_on_host && task.is_last_stage;
+}
+
+class Execution {
+ public:
+  Execution(const Task& task, const Request& request, Estimate& plan, bool is_timed,
+            std::vector<Phase>* phases)
+      : task_(task),
+        request_(request),
+        plan_(plan),
+        backend_(*plan.backend),
+        is_timed_(is_timed),
+        phases_(phases),
+        memory_(task.ports.size()),
+        chunked_(task.ports.size()) {}
+
+  void run() {
+    if (backend_.state() != DeviceState::ready) phase("start-up", [&] { start_device(backend_); });
+    if (plan_.launcher && !plan_.launcher->is_prepared()) {
+      phase("compile", [&] { prepare(backend_, *plan_.launcher); });
+    }
+    try {
+      gather();
+      if (plan_.overlap) {
+        run_in_chunks();
+      } else {
+        run_whole();
+      }
+    } catch (...) {
+      discard_doubtful_copies();
+      throw;
+    }
+    commit();
+  }
+
+ private:
+  template <class Function>
+  double phase(const char* name, const Function& function) {
+    const double start_seconds = now_seconds();
+    function();
+    const double seconds = now_seconds() - start_seconds;
+    if (phases_ != nullptr) phases_->push_back({name, start_seconds, seconds});
+    return seconds;
+  }
+
+  /// Finds memory for every port, and brings the inputs that do not travel in chunks.
+  void gather() {
+    for (std::size_t index = 0; index < memory_.size(); ++index) {
+      const Port& port = task_.ports[index];
+      Buffer& buffer = *port.buffer;
+      bool is_missing = false;
+      {
+        const StateLock lock;
+        memory_[index] = reserve(buffer, backend_, task_.ports);
+        is_missing = port.use != Use::write && !buffer.is_valid_on(backend_);
+        chunked_[index] = plan_.overlap && (is_uploaded_in_chunks(port, backend_) ||
+                                            is_downloaded_in_chunks(port, task_, request_));
+        touches_shared_memory_ |= buffer.home() == &backend_;
+      }
+      if (chunked_[index]) {
+        reserve(buffer, cpu_backend());
+        buffer.host_block().pin_for(backend_);
+      } else if (is_missing) {
+        gather_seconds_ += phase(backend_.shares_host_memory() ? "download" : "upload",
+                                 [&] { bring(buffer, backend_, task_.ports); });
+      }
+    }
+    // Another library may be using shared memory on any of its streams.
+    if (touches_shared_memory_) backend_.wait_for_all();
+    if (is_timed_) backend_.wait(Lane::compute);
+  }
+
+  void launch(Range items) {
+    if (plan_.launcher) {
+      plan_.launcher->launch(memory_, items);
+      has_launched_ = true;
+    } else {
+      task_.run_on_cpu(memory_, items);
+    }
+  }
+
+  void run_whole() {
+    const double seconds = phase("run", [&] {
+      launch({0, task_.item_count});
+      if (is_timed_ || touches_shared_memory_) backend_.wait(Lane::compute);
+    });
+    if (is_timed_) observe(plan_.run, seconds);
+  }
+
+  void run_in_chunks() {
+    const auto chunk_count =
+        std::min(kMostChunks, static_cast<std::int64_t>(plan_.overlap->size) / kLeastChunkBytes);
+    const std::int64_t step = round_up(divide_up(task_.item_count, chunk_count), kItemAlignment);
+    const double seconds = phase("copy and run, overlapped", [&] {
+      Copier copier(backend_);
+      // Earlier kernels may still be using the blocks that the pool has just handed out.
+      backend_.hold(Lane::upload, backend_.mark(Lane::compute));
+      for (std::int64_t first = 0; first < task_.item_count; first += step) {
+        const Range items{first, std::min(first + step, task_.item_count)};
+        copy_chunk(copier, Use::read, items);
+        backend_.hold(Lane::compute, backend_.mark(Lane::upload));
+        launch(items);
+        backend_.hold(Lane::download, backend_.mark(Lane::compute));
+        copy_chunk(copier, Use::write, items);
+      }
+      copier.finish();
+      if (is_timed_ || touches_shared_memory_) backend_.wait(Lane::compute);
+    });
+    if (is_timed_) observe(*plan_.overlap, gather_seconds_ + seconds);
+  }
+
+  void copy_chunk(Copier& copier, Use use, Range items) {
+    for (std::size_t index = 0; index < memory_.size(); ++index) {
+      const Port& port = task_.ports[index];
+      if (!chunked_[index] || port.use != use) continue;
+      const Range bytes{items.first * port.bytes_per_item, items.last * port.bytes_per_item};
+      if (use == Use::read) {
+        copier.upload(Lane::upload, port.buffer->host_block(), memory_[index], bytes);
+      } else {
+        copier.download(Lane::download, port.buffer->host_block(), memory_[index], bytes);
+      }
+    }
+  }
+
+  void commit() {
+    const StateLock lock;
+    for (std::size_t index = 0; index < memory_.size(); ++index) {
+      const Port& port = task_.ports[index];
+      Buffer& buffer = *port.buffer;
+      if (chunked_[index]) {
+        buffer.mark_valid(backend_);
+        buffer.mark_valid(cpu_backend());
+        ++(port.use == Use::read ? totals.uploads : totals.downloads);
+      } else if (port.use != Use::read) {
+        buffer.mark_written(backend_);
+      }
+      buffer.regret_seconds(backend_) = 0;
+    }
+  }
+
+  /// After a failure, frees what was never filled, and distrusts what a kernel may have changed.
+  void discard_doubtful_copies() {
+    const StateLock lock;
+    for (const Port& port : task_.ports) {
+      Buffer& buffer = *port.buffer;
+      // A copy that was lost with its device stays, to tell later readers what happened.
+      if (buffer.holders().empty() && port.use != Use::write) continue;
+      if (!buffer.is_valid_on(backend_) || (has_launched_ && port.use != Use::read)) {
+        buffer.drop(backend_);
+      }
+    }
+  }
+
+  const Task& task_;
+  const Request& request_;
+  Estimate& plan_;
+  Backend& backend_;
+  bool is_timed_;
+  std::vector<Phase>* phases_;
+  std::vector<void*> memory_;
+  std::vector<bool> chunked_;
+  bool touches_shared_memory_ = false;
+  bool has_launched_ = false;
+  double gather_seconds_ = 0;
+};
+
+}  // namespace
+
+Overlap overlap_of(const Task& task, const Request& request, const Backend& backend) {
+  if (backend.shares_host_memory()) return {};
+  const StateLock lock;
+  Overlap overlap;
+  for (const Port& port : task.ports) {
+    // An update that failed after some chunks could not be repeated.
+    if (port.use == Use::update) return {};
+    const bool uploads = is_uploaded_in_chunks(port, backend);
+    const bool downloads = is_downloaded_in_chunks(port, task, request);
+    if (uploads || downloads) overlap.size_bytes += port.buffer->size_bytes();
+    overlap.uploads |= uploads;
+    overlap.downloads |= downloads;
+  }
+  return overlap.size_bytes >= 2 * kLeastChunkBytes ? overlap : Overlap{};
+}
+
+void execute(const Task& task, const Request& request, Estimate& plan, bool is_timed,
+             std::vector<Phase>* phases) {
+  Execution(task, request, plan, is_timed, phases).run();
+}
+
+}  // namespace breakeven::detail

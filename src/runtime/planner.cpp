@@ -1,0 +1,186 @@
+#include "runtime/planner.hpp"
+
+#include <algorithm>
+
+#include "core/fail.hpp"
+#include "core/hash.hpp"
+#include "core/text.hpp"
+#include "devices/registry.hpp"
+#include "runtime/locks.hpp"
+#include "runtime/pipeline.hpp"
+#include "runtime/recorder.hpp"
+#include "runtime/residency.hpp"
+#include "runtime/simulated_launcher.hpp"
+
+namespace breakeven::detail {
+namespace {
+
+/// A device is probed only if it could win at this share of its predicted or prior time.
+constexpr double kHopefulShare = 0.6;
+
+void add_copies(Estimate& estimate, const Task& task, const Request& request) {
+  const Backend& backend = *estimate.backend;
+  for (const Port& port : task.ports) {
+    if (port.use == Use::write) continue;
+    const MoveCost cost = cost_to_bring(*port.buffer, backend);
+    if (cost.seconds == 0) continue;
+    estimate.prior_seconds += cost.prior_seconds;
+    if (port.buffer->home() != nullptr) {
+      estimate.toll_seconds += cost.seconds;
+    } else {
+      estimate.move_seconds += cost.seconds;
+      estimate.regret_seconds =
+          std::max<double>(estimate.regret_seconds, port.buffer->regret_seconds(backend));
+    }
+  }
+  if (backend.shares_host_memory()) return;
+  const double chance = request.is_read_on_host ? 1 : read_rate_of(task.result_kind).load();
+  const Activity download = copying(backend, Direction::download, task.result_bytes);
+  estimate.toll_seconds += chance * predict_seconds(download);
+  estimate.prior_seconds += chance * download.prior_seconds;
+}
+
+Estimate estimate_on(Backend& backend, const Task& task, const Request& request) {
+  Estimate estimate;
+  estimate.backend = &backend;
+  estimate.obstacle = backend.problem();
+  if (!estimate.obstacle.empty()) return estimate;
+  const Load& load = task.load;
+  estimate.run = {&backend, task.family, task.signature, load.bytes + load.operations + load.flops,
+                  backend.prior_seconds(load)};
+  estimate.run_seconds = predict_seconds(estimate.run);
+  estimate.prior_seconds = estimate.run.prior_seconds;
+  add_copies(estimate, task, request);
+  if (const Overlap overlap = overlap_of(task, request, backend); overlap.size_bytes > 0) {
+    const double sum_seconds = estimate.steady_seconds() + estimate.move_seconds;
+    estimate.overlap = {&backend, "overlap", hash_values(0, overlap.uploads, overlap.downloads),
+                        static_cast<double>(overlap.size_bytes), sum_seconds};
+    const double factor = predict_seconds(*estimate.overlap) / sum_seconds;
+    estimate.move_seconds *= factor;
+    estimate.toll_seconds *= factor;
+  }
+  return estimate;
+}
+
+/// Finds out whether and at what price an accelerator can run the task, which takes a little time.
+void inquire(Estimate& estimate, const Task& task) {
+  Backend& backend = *estimate.backend;
+  if (backend.id().is_cpu() || !estimate.obstacle.empty()) return;
+  estimate.launcher = backend.id().kind() == DeviceKind::simulated
+                          ? simulated_launcher(task, backend)
+                          : task.launcher_for(backend);
+  if (estimate.launcher) {
+    estimate.price = price_of(backend, *estimate.launcher);
+  } else {
+    estimate.obstacle = "it has no kernel for this work.";
+  }
+}
+
+/// Returns why automatic placement should not try a device; empty if it may.
+std::string automatic_obstacle(const Estimate& estimate, const Task& task) {
+  if (!estimate.price.failure.empty()) return estimate.price.failure;
+  if (estimate.backend->state() != DeviceState::ready) return {};
+  double needed_bytes = 0;
+  for (const Port& port : task.ports)
+    needed_bytes += static_cast<double>(port.buffer->size_bytes());
+  if (needed_bytes <= static_cast<double>(estimate.backend->memory_bytes())) return {};
+  return fmt::format("the {} needed do not fit its memory.", format_bytes(needed_bytes));
+}
+
+double hopeful_seconds(const Estimate& estimate) {
+  return kHopefulShare * std::min(estimate.score(), estimate.prior_seconds);
+}
+
+Decision decide_for(Backend& backend, Cause cause, const Task& task, const Request& request) {
+  Decision decision{{}, 0, cause};
+  Estimate& estimate = decision.estimates.emplace_back(estimate_on(backend, task, request));
+  inquire(estimate, task);
+  if (!estimate.obstacle.empty()) {
+    fail<DeviceError>("{} cannot be used: {}", to_string(backend.id()), estimate.obstacle);
+  }
+  return decision;
+}
+
+void choose(Decision& decision) {
+  const auto cost = [](const Estimate& estimate) {
+    return estimate.score() + estimate.price.seconds();
+  };
+  for (std::size_t index = 1; index < decision.estimates.size(); ++index) {
+    const Estimate& rival = decision.estimates[index];
+    if (rival.launcher && rival.obstacle.empty() && cost(rival) < cost(decision.choice())) {
+      decision.chosen = index;
+    }
+  }
+}
+
+/// Now and then lets a loser run, so that one slow timing cannot exclude a device for good.
+void consider_probes(Decision& decision) {
+  const Estimate& winner = decision.choice();
+  for (std::size_t index = 0; index < decision.estimates.size(); ++index) {
+    const Estimate& rival = decision.estimates[index];
+    const bool can_run = rival.obstacle.empty() && (index == 0 || rival.launcher);
+    if (&rival == &winner || !can_run || rival.price.seconds() > 0) continue;
+    if (hopeful_seconds(rival) >= winner.score()) continue;
+    // A probe may have to be undone by moving back.
+    const double extra_seconds = rival.total_seconds() + rival.move_seconds - winner.score();
+    if (is_due_for_probe(rival.run, winner.score(), extra_seconds)) {
+      decision.chosen = index;
+      decision.cause = Cause::probe;
+      return;
+    }
+  }
+}
+
+/// Charges the time that `rival` would have saved to what it lacked: the inputs, or a purchase.
+void book_losses(Estimate& rival, const Estimate& winner, const Task& task) {
+  if (!rival.obstacle.empty()) return;
+  if (rival.price.seconds() > 0 && rival.score() < winner.score()) {
+    rival.price.is_ordered =
+        note_loss(*rival.backend, *rival.launcher, winner.score() - rival.score());
+  }
+  // A gain elsewhere wears the regret down again.
+  const double lost_seconds = winner.steady_seconds() - rival.steady_seconds();
+  const auto regret = static_cast<float>(std::max(0.0, rival.regret_seconds + lost_seconds));
+  const StateLock lock;
+  for (const Port& port : task.ports) {
+    if (port.use != Use::read || !port.buffer->is_valid_on(*rival.backend)) {
+      port.buffer->regret_seconds(*rival.backend) = regret;
+    }
+  }
+}
+
+}  // namespace
+
+Decision place(const Task& task, const Request& request) {
+  Decision decision;
+  {
+    const StateLock lock;
+    if (!request.device.is_auto()) {
+      return decide_for(backend_for(request.device), Cause::named, task, request);
+    }
+    // A write that failed half way to shared memory could not be repeated elsewhere.
+    for (const Port& port : task.ports) {
+      if (port.use != Use::read && port.buffer->home() != nullptr) {
+        return decide_for(*port.buffer->home(), Cause::shared_memory, task, request);
+      }
+    }
+    decision.estimates.reserve(1 + automatic_accelerators().size());
+    decision.estimates.push_back(estimate_on(cpu_backend(), task, request));
+    for (Backend* backend : automatic_accelerators()) {
+      decision.estimates.push_back(estimate_on(*backend, task, request));
+    }
+  }
+  for (Estimate& rival : std::span(decision.estimates).subspan(1)) {
+    if (!is_recording() && hopeful_seconds(rival) >= decision.estimates[0].score()) continue;
+    inquire(rival, task);
+    if (rival.obstacle.empty()) rival.obstacle = automatic_obstacle(rival, task);
+  }
+  choose(decision);
+  consider_probes(decision);
+  for (Estimate& rival : decision.estimates) {
+    if (&rival != &decision.choice()) book_losses(rival, decision.choice(), task);
+  }
+  return decision;
+}
+
+}  // namespace breakeven::detail

@@ -1,0 +1,124 @@
+#include "runtime/purchases.hpp"
+
+#include <map>
+
+#include "breakeven/errors.hpp"
+#include "core/system.hpp"
+#include "devices/registry.hpp"
+#include "runtime/cost_model.hpp"
+#include "runtime/worker.hpp"
+
+namespace breakeven::detail {
+namespace {
+
+/// Buying in the background takes one core's time and not the user's, so it pays well before the
+/// losses reach the price.
+constexpr double kShareLostBeforeBuying = 0.125;
+constexpr std::size_t kMostAccounts = 4096;
+
+enum class Progress : std::uint8_t { wanted, ordered, failed };
+
+struct Account {
+  double lost_seconds = 0;
+  double prior_seconds = 0;
+  int generation = fork_generation();
+  std::atomic<Progress> progress{Progress::wanted};
+  std::string failure;  ///< Set before `progress` says so.
+};
+
+using Accounts = std::map<std::pair<const Backend*, std::uint64_t>, std::shared_ptr<Account>>;
+
+Accounts& accounts() {
+  static Accounts& all = *new Accounts;
+  return all;
+}
+
+/// Until a device has started, the losses of all tasks go to one account.
+const std::shared_ptr<Account>& account_for(const Backend& backend, const Launcher& launcher) {
+  if (accounts().size() > kMostAccounts) accounts().clear();
+  auto& account =
+      accounts()[{&backend, backend.state() == DeviceState::ready ? launcher.key() : 0}];
+  if (!account || account->generation != fork_generation()) {
+    account = std::make_shared<Account>();
+    account->prior_seconds = launcher.preparation_seconds();
+  }
+  return account;
+}
+
+/// A device's own timings are loaded only once it has started, so this one is kept with the host's.
+Activity starting(const Backend& backend) {
+  const bool is_timed = backend.id().kind() != DeviceKind::simulated;
+  return {is_timed ? &cpu_backend() : &backend, "start",
+          static_cast<std::uint64_t>(backend.id().kind()), 1, backend.priors().start_seconds};
+}
+
+Activity preparing(const Backend& backend, double prior_seconds) {
+  return {&backend, "prepare", 0, prior_seconds * 1e3, prior_seconds};
+}
+
+void run_preparation(const Backend& backend, const std::function<void()>& preparation,
+                     Account& account) {
+  const double start_seconds = now_seconds();
+  try {
+    preparation();
+  } catch (const std::exception& error) {
+    if (account.progress != Progress::failed) account.failure = error.what();
+    account.progress = Progress::failed;
+    throw;
+  }
+  observe(preparing(backend, account.prior_seconds), now_seconds() - start_seconds);
+}
+
+}  // namespace
+
+Price price_of(Backend& backend, const Launcher& launcher) {
+  const bool has_started = backend.state() == DeviceState::ready;
+  if (has_started && launcher.is_prepared()) return {};
+  const Account& account = *account_for(backend, launcher);
+  const Progress progress = account.progress;
+  return {has_started ? 0 : predict_seconds(starting(backend)),
+          predict_seconds(preparing(backend, account.prior_seconds)), progress == Progress::ordered,
+          progress == Progress::failed ? account.failure : ""};
+}
+
+bool note_loss(Backend& backend, const Launcher& launcher, double lost_seconds) {
+  const Price price = price_of(backend, launcher);
+  const std::shared_ptr<Account> account = account_for(backend, launcher);
+  account->lost_seconds += lost_seconds;
+  if (price.is_ordered) return true;
+  if (account->lost_seconds < kShareLostBeforeBuying * price.seconds()) return false;
+  account->progress = Progress::ordered;
+  try {
+    purchase_worker().post([&backend, account, preparation = launcher.preparation()] {
+      try {
+        start_device(backend);
+        run_preparation(backend, preparation, *account);
+      } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): kept where it happened.
+      }
+    });
+  } catch (const OSError&) {
+    account->progress = Progress::wanted;
+  }
+  return account->progress == Progress::ordered;
+}
+
+void start_device(Backend& backend) {
+  const bool is_first = backend.state() == DeviceState::idle;
+  const double start_seconds = now_seconds();
+  backend.start();
+  if (is_first) observe(starting(backend), now_seconds() - start_seconds);
+}
+
+void prepare(Backend& backend, const Launcher& launcher) {
+  // Waiting for an order is quicker than starting over, and leaves the account one writer.
+  const std::shared_ptr<Account> account = account_for(backend, launcher);
+  if (account->progress == Progress::ordered) purchase_worker().drain();
+  if (!launcher.is_prepared()) run_preparation(backend, launcher.preparation(), *account);
+}
+
+void reset_purchases() {
+  purchase_worker().drain();
+  accounts().clear();
+}
+
+}  // namespace breakeven::detail
