@@ -102,7 +102,8 @@ void show_calibration(bool as_json) {
 
 void add_report(CLI::App& app, const char* name, const char* summary, void (*show)(bool as_json)) {
   CLI::App* command = app.add_subcommand(name, summary);
-  const CLI::Option* json = command->add_flag("--json", "Print JSON")->disable_flag_override();
+  CLI::Option* json = command->add_flag("--json");
+  json->description("Print JSON")->disable_flag_override();
   command->callback([show, json] { show(json->count() > 0); });
 }
 
