@@ -14,6 +14,7 @@ function(bundle_library path)
   install(PROGRAMS ${file} DESTINATION ${library_destination} RENAME ${name})
 endfunction()
 
+# Depending on its version and the build type, Highway may need more than its headers.
 get_target_property(highway_library hwy::hwy LOCATION)
 bundle_library(${highway_library})
 bundle_library(${SLEEF_LIBRARY})

@@ -38,5 +38,5 @@ def test_runs_elsewhere_on_its_own_libraries(tmp_path):
     maps = run(
         sys.executable, "-c", MULTIPLY, cwd=tmp_path, PYTHONPATH=target, BREAKEVEN_DEVICE="cpu"
     ).stdout
-    for library in ["libbreakeven.", "libhwy.", "libsleef.", "libscipy_openblas."]:
+    for library in ["libbreakeven.", "libsleef.", "libscipy_openblas."]:
         assert f"{target}/breakeven/lib/{library}" in maps
