@@ -3,7 +3,9 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
 
+#include <algorithm>
 #include <array>
+#include <numeric>
 #include <vector>
 
 #include "arguments.hpp"
@@ -69,18 +71,20 @@ DType dtype_or_array_dtype(std::string_view operation, nb::handle object) {
 }
 
 DType promote(const nb::args& arguments) {
-  std::optional<DType> strong;
+  std::vector<DType> dtypes;
   std::vector<Operand> operands;
   for (const nb::handle argument : arguments) {
     if (const auto number = exact_number(argument)) {
       operands.emplace_back(*number);
     } else {
-      const DType dtype = dtype_or_array_dtype("result_type", argument);
-      strong = result_type(strong.value_or(dtype), dtype);
+      dtypes.push_back(dtype_or_array_dtype("result_type", argument));
     }
   }
-  if (!strong) throw ValueError("result_type: needs at least one array or dtype.");
-  const Array witness = empty({0}, *strong, Device());
+  if (dtypes.empty()) throw ValueError("result_type: needs at least one array or dtype.");
+  // Floats go first: int8 and uint8 each fit float16, but their own common dtype does not.
+  std::sort(dtypes.rbegin(), dtypes.rend());
+  const DType strong = std::accumulate(dtypes.begin(), dtypes.end(), dtypes[0], result_type);
+  const Array witness = empty({0}, strong, Device());
   operands.emplace_back(witness);
   return detail::common_dtype(operands);
 }

@@ -79,9 +79,9 @@ int set(PyObject* self, PyObject* key, PyObject* value) {
         const auto number = exact_number(value);
         // The numbers in a list take the target's dtype directly, so none is rounded on the way.
         if (!number && !is_array(value) && is_nested(value)) {
-          converted = read_nested(value, {"assign", x.dtype(), Device()});
+          converted = read_nested(value, {"assignment", x.dtype(), Device()});
         }
-        const Operand source = converted ? *converted : to_operand("assign", value, converted);
+        const Operand source = converted ? *converted : to_operand("assignment", value, converted);
         with_indices(key, [&](std::span<const Index> indices) { x.set(indices, source); });
         return 0;
       },

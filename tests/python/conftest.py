@@ -1,4 +1,4 @@
-"""Runs one list of cases on every device, away from the user's cache and settings."""
+"""Runs one list of cases on every device."""
 
 import contextlib
 import os
@@ -6,24 +6,16 @@ import subprocess
 import sys
 import textwrap
 
+import numpy as np
 import pytest
 
 import breakeven as be
 from breakeven._core import _testing
 
 
-@pytest.fixture(scope="session", autouse=True)
-def isolated_environment(tmp_path_factory):
-    # Not restored, because the cost model is saved when the process exits.
-    os.environ["BREAKEVEN_CACHE_DIR"] = str(tmp_path_factory.mktemp("cache"))
-    os.environ.pop("BREAKEVEN_DEVICE", None)
-
-
 @pytest.fixture(autouse=True)
 def quiet_numpy():
     """The oracle may overflow and divide by zero as much as the cases ask it to."""
-    import numpy as np
-
     with np.errstate(all="ignore"):
         yield
 
@@ -67,6 +59,12 @@ def host_device(request):
 def gpu(request):
     """A device with memory of its own. It is not made current."""
     return require_cuda() if request.param == "cuda" else _testing.simulate_device(False)
+
+
+@pytest.fixture(params=["cpu", "cuda"])
+def place(request):
+    """A real device. It is not made current."""
+    return require_cuda() if request.param == "cuda" else be.Device("cpu")
 
 
 @pytest.fixture(params=["cuda"])

@@ -100,6 +100,9 @@ def assert_within(result, exact, dtype, ulps, inputs=(), scale=None):
     exact = np.asarray(exact)
     actual = read(result, exact.shape, dtype)
     info = ml_dtypes.finfo(dtype)
+    if actual.dtype.kind == "c":  # At a pole the finite part must still be right.
+        at_pole = np.isinf(exact.real) & (actual.real == exact.real)
+        actual, exact = (np.where(at_pole, 1j * x.imag, x) for x in (actual, exact))
     size = np.maximum(np.abs(exact if scale is None else scale), float(info.smallest_normal))
     unit = np.exp2(np.floor(np.log2(size))) * float(info.eps)
     near = np.abs(widened(actual) - exact) <= ulps * unit

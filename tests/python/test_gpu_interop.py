@@ -20,11 +20,6 @@ def cupy():
     return pytest.importorskip("cupy")
 
 
-@pytest.fixture(params=["cpu", "cuda"])
-def place(request):
-    return request.getfixturevalue("cuda") if request.param == "cuda" else be.Device("cpu")
-
-
 @pytest.mark.parametrize("dtype", DTYPES, ids=str)
 def test_torch_round_trip(place, torch, dtype):
     a = ordinary((5, 7), dtype)

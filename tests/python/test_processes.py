@@ -153,10 +153,7 @@ def test_waiting_can_time_out_and_be_interrupted(run_script):
     assert run_script(script) == "timed out False\ninterrupted"
 
 
-@pytest.mark.parametrize("name", ["auto", "cuda"])
-def test_exit_with_work_in_flight(run_script, request, name):
-    if name == "cuda":
-        request.getfixturevalue("cuda")
+def test_exit_with_work_in_flight(run_script, place):
     script = """
         import threading, numpy as np, breakeven as be
         shared = be.asarray(np.ones(10**6), copy=False)
@@ -176,7 +173,7 @@ def test_exit_with_work_in_flight(run_script, request, name):
         futures = [be.eval_async(be.cos(x * index)) for index in range(10)]
         print("done")
     """
-    assert run_script(script, BREAKEVEN_DEVICE=name) == "done"
+    assert run_script(script, BREAKEVEN_DEVICE=str(place)) == "done"
 
 
 def test_fork_while_other_threads_work(run_script):

@@ -185,11 +185,9 @@ def test_results_repeat_at_any_thread_count(run_script):
 
 
 @pytest.mark.parametrize("name", ["sum", "argmax"])
-def test_past_2_to_the_31_elements(device, name, request):
-    if request.node.callspec.params["device"] in ("fused", "simulated"):
-        pytest.skip("work this large takes the same path as on the cpu")
+def test_past_2_to_the_31_elements(place, name):
     rows, columns = 2**15 + 1, 2**16
-    last_row = be.zeros((rows, 1), dtype=be.int8)
+    last_row = be.zeros((rows, 1), dtype=be.int8, device=place)
     last_row[-1] = 1
     x = last_row + be.ones(columns, dtype=be.int8)
     expected = {"sum": (rows + 1) * columns, "argmax": 2**31}
