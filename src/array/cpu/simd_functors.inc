@@ -144,8 +144,26 @@ template <> struct Simd<Op::log> : Sleef<Op::log> {};
 template <> struct Simd<Op::log10> : Sleef<Op::log10> {};
 template <> struct Simd<Op::log1p> : Sleef<Op::log1p>, NeedsSquarableOperand {};
 template <> struct Simd<Op::log2> : Sleef<Op::log2> {};
-template <> struct Simd<Op::pow> : Sleef<Op::pow> {};
 // clang-format on
+
+/// SLEEF overflows a little before the largest number, so its infinities are checked.
+template <>
+struct Simd<Op::pow> {
+  template <class V>
+  static HWY_INLINE V compute(V base, V exponent) {
+    using T = hn::TFromV<V>;
+    const hn::DFromV<V> tag;
+    const V power = Sleef<Op::pow>::compute(base, exponent);
+    if (HWY_LIKELY(AllFalse(tag, IsInf(power)))) return power;
+    std::array<std::array<T, MaxLanes(tag)>, 2> lanes;
+    StoreU(base, tag, lanes[0].data());
+    StoreU(exponent, tag, lanes[1].data());
+    for (std::size_t lane = 0; lane < MaxLanes(tag); ++lane) {
+      lanes[0][lane] = portable::pow(lanes[0][lane], lanes[1][lane]);
+    }
+    return IfThenElse(IsInf(power), LoadU(tag, lanes[0].data()), power);
+  }
+};
 
 /// sin, cos and tan, from the sine and cosine of the angle's distance to a multiple of pi / 2.
 template <Op op>

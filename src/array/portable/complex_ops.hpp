@@ -105,6 +105,7 @@ using Number = Complex<double>;
 inline constexpr double kHalfPi = 1.5707963267948966;
 inline constexpr double kLogOfTwo = 0.6931471805599453;
 inline constexpr double kLogOfTen = 2.302585092994046;
+inline constexpr double kLog10OfE = 0.43429448190325182765;
 
 /// Mirrors in the diagonal, which turns an odd hyperbolic function into its circular twin.
 inline Number swapped(Number z) { return {z.im, z.re}; }
@@ -176,7 +177,7 @@ inline Number log2(Number z) {
 
 inline Number log10(Number z) {
   const Number natural = log(z);
-  return {z.im == 0 ? ::log10(::fabs(z.re)) : natural.re / kLogOfTen, natural.im / kLogOfTen};
+  return {z.im == 0 ? ::log10(::fabs(z.re)) : natural.re / kLogOfTen, natural.im * kLog10OfE};
 }
 
 inline Number log1p(Number z) {

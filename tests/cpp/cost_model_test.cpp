@@ -1,0 +1,75 @@
+#include <fstream>
+
+#include "support.hpp"
+
+namespace breakeven::detail {
+namespace {
+
+class CostModel : public test::WithEmptyCache {
+ protected:
+  static Activity activity(std::uint64_t signature = 1, double size = 1000) {
+    return {&cpu_backend(), "test", signature, size, 1e-3};
+  }
+
+  static void observe_often(const Activity& activity, double seconds) {
+    for (int run = 0; run < 30; ++run) observe(activity, seconds);
+  }
+
+  [[nodiscard]] std::filesystem::path cache_file() const {
+    return std::filesystem::directory_iterator(folder / "cache" / "costs")->path();
+  }
+};
+
+TEST_F(CostModel, StartsFromThePriorAndConvergesFromEitherSide) {
+  EXPECT_EQ(predict_seconds(activity()), 1e-3);
+  observe_often(activity(), 50e-3);
+  EXPECT_NEAR(predict_seconds(activity()), 50e-3, 1e-4);
+  observe_often(activity(), 2e-5);
+  EXPECT_NEAR(predict_seconds(activity()), 2e-5, 1e-7);
+}
+
+TEST_F(CostModel, OneSlowRunMattersLittle) {
+  observe_often(activity(), 1e-3);
+  observe(activity(), 10.0);
+  EXPECT_LT(predict_seconds(activity()), 1.5e-3);
+}
+
+TEST_F(CostModel, NewWorkBorrowsFromItsFamilyAtTheSameSize) {
+  observe_often(activity(1), 4e-3);
+  EXPECT_NEAR(predict_seconds(activity(2)), 4e-3, 1e-4);
+  EXPECT_EQ(predict_seconds(activity(2, 1e6)), 1e-3);
+}
+
+TEST_F(CostModel, ALoserIsProbedAgainAtASmallShareOfTheTime) {
+  observe_often(activity(), 1e-2);
+  int probe_count = 0;
+  for (int run = 0; run < 10'000; ++run) probe_count += is_due_for_probe(activity(), 1e-3, 9e-3);
+  EXPECT_GT(probe_count, 10);
+  EXPECT_LT(probe_count * 9e-3, 0.03 * 10'000 * 1e-3);
+}
+
+TEST_F(CostModel, SettledCostsOutliveTheProcessAndColdOnesDoNot) {
+  observe_often(activity(), 4e-3);
+  observe(activity(1, 1e6), 1.0);
+  save_costs();
+  reset_costs(true);
+  EXPECT_NEAR(predict_seconds(activity()), 4e-3, 1e-4);
+  EXPECT_EQ(predict_seconds(activity(1, 1e6)), 1e-3);
+}
+
+TEST_F(CostModel, ADamagedCacheIsIgnored) {
+  observe_often(activity(), 4e-3);
+  save_costs();
+  std::fstream(cache_file(), std::ios::in | std::ios::out | std::ios::binary) << "damage";
+  reset_costs(true);
+  EXPECT_EQ(predict_seconds(activity()), 1e-3);
+}
+
+TEST_F(CostModel, AnUnwritableCacheIsNamed) {
+  std::ofstream(folder / "cache") << "a file is in the way";
+  observe_often(activity(), 4e-3);
+  EXPECT_THAT(save_costs, ::testing::ThrowsMessage<OSError>(::testing::HasSubstr("cache")));
+}
+
+}  // namespace
+}  // namespace breakeven::detail

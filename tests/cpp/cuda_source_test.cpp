@@ -1,0 +1,106 @@
+#include "core/config.hpp"
+
+#if BREAKEVEN_WITH_CUDA
+
+#include "array/compute.hpp"
+#include "array/cuda/source.hpp"
+#include "runtime/locks.hpp"
+#include "support.hpp"
+
+// NVRTC needs no GPU, so these run wherever the toolkit is.
+
+namespace breakeven::detail::cuda {
+namespace {
+
+using ::testing::HasSubstr;
+
+constexpr int kHopper = 90;
+/// NVRTC does not know this one, so it gives PTX, which is text.
+constexpr int kUnknownArchitecture = 99;
+
+class CudaSource : public test::WithEmptyCache {
+ protected:
+  void SetUp() override {
+    WithEmptyCache::SetUp();
+    if (const auto problem = compiler_problem(kHopper); !problem.empty()) GTEST_SKIP() << problem;
+  }
+
+  static Array input(DType dtype, const Shape& shape = {512, 1024}) {
+    Array x = ones(shape, dtype);
+    eval(x);
+    return x;
+  }
+
+  /// Returns the kernels that would compute a pending array.
+  static std::vector<KernelSource> sources_of(const Array& result) {
+    const EngineLock lock;
+    Value& value = *Access::value(result);
+    const Node& node = *value.node;
+    const Fusion fusion = fuse_after_dependencies(node);
+    if (node.kind != NodeKind::reduce) {
+      const Target target{&value.buffer, row_major_strides(node.shape)};
+      return {kernel_source(ElementwiseTask(fusion, node.shape, target).loop())};
+    }
+    const ReduceTask first(fusion, node);
+    Buffer states(first.state_bytes());
+    return {kernel_source(first.loop()),
+            kernel_source(ReduceTask(first, states, value.buffer).loop())};
+  }
+
+  static std::string ptx_of(const Array& result) {
+    return compile(sources_of(result)[0], kUnknownArchitecture);
+  }
+
+ private:
+  UseDevice scope_{Device::cpu()};
+};
+
+TEST_F(CudaSource, EveryKindOfKernelCompiles) {
+  const Array x = input(DType::float32);
+  const Array flags = input(DType::bool_);
+  const Array row = input(DType::int8, {1024});
+  for (const Array& result :
+       {tanh(sin(x) * exp(-x * x) + 0.5 * x), where(flags, x, row), matrix_transpose(x) + 1,
+        full({1 << 20}, 2.5), arange(0, 1 << 20), sqrt(input(DType::complex128)), sum(x, 0),
+        argmin(x * row, 1), any(flags), prod(input(DType::complex64)), max(arange(0, 1 << 20))}) {
+    for (const KernelSource& source : sources_of(result)) {
+      EXPECT_TRUE(compile(source, kHopper).starts_with("\177ELF")) << source.text;
+    }
+  }
+}
+
+TEST_F(CudaSource, ContiguousElementsMoveSixteenBytesAtATime) {
+  const auto moves_packs = [](const std::string& access) {
+    return ::testing::ContainsRegex(access + R"(\.global[.a-z]*\.(v4\.[ubf]32|v2\.[ubf]64))");
+  };
+  for (const DType dtype : {DType::int8, DType::float16, DType::float32, DType::complex64}) {
+    const Array x = input(dtype);
+    EXPECT_THAT(ptx_of(x + x), ::testing::AllOf(moves_packs("ld"), moves_packs("st")));
+  }
+  EXPECT_THAT(ptx_of(sum(input(DType::float16), {}, false, DType::float32)), moves_packs("ld"));
+}
+
+TEST_F(CudaSource, ProductsAndSumsAreNotContracted) {
+  const Array x = input(DType::float32);
+  EXPECT_THAT(ptx_of(x * x + x),
+              ::testing::AllOf(HasSubstr("mul.rn.f32"), HasSubstr("add.rn.f32")));
+}
+
+TEST_F(CudaSource, LengthsAndScalarsShareOneKernel) {
+  EXPECT_EQ(sources_of(input(DType::float32, {100'000}) * 3)[0].text,
+            sources_of(input(DType::float32, {7, 30'001}) * 0.1)[0].text);
+}
+
+TEST_F(CudaSource, ProblemsNameTheirCause) {
+  EXPECT_THAT(compiler_problem(35), HasSubstr("sm_35, is too old"));
+  EXPECT_THAT(
+      [] {
+        return compile({"not CUDA", {}}, kHopper);
+      },
+      ::testing::ThrowsMessage<DeviceError>(HasSubstr("error")));
+}
+
+}  // namespace
+}  // namespace breakeven::detail::cuda
+
+#endif
