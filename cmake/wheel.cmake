@@ -53,6 +53,11 @@ endforeach()
 set_target_properties(breakeven PROPERTIES INSTALL_RPATH ${origin})
 set_target_properties(_core PROPERTIES INSTALL_RPATH ${origin}/lib)
 set_target_properties(breakeven_program PROPERTIES INSTALL_RPATH "${program_search_path}")
+if(NOT APPLE)
+  # Unlike a RUNPATH, an RPATH adds to the interpreter's own. Under conda the module so loads the
+  # environment's libstdc++, and not an older one that would break whatever is imported next.
+  target_link_options(_core PRIVATE LINKER:--disable-new-dtags)
+endif()
 install(TARGETS breakeven DESTINATION ${library_destination})
 install(TARGETS _core DESTINATION breakeven)
 install(TARGETS breakeven_program DESTINATION ${SKBUILD_SCRIPTS_DIR})
