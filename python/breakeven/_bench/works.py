@@ -1,6 +1,7 @@
 """The computations that are timed, written once for every library, and their right answers."""
 
 import math
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -66,4 +67,6 @@ def reference_for(work: str, x: NDArray[Any], step_count: int = 1) -> Reference:
     other = x.astype(np.float64) if work == "matmul" else state
     for _ in range(step_count):
         state = WORKS[work](np, state, other)
+    if work == "matmul":
+        time.sleep(0.1)  # NumPy's threads spin for a while, and would slow what is timed next.
     return Reference(rows, state, tolerance_for(x) * math.sqrt(step_count))
