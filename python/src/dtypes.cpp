@@ -47,11 +47,12 @@ std::optional<DType> read_dtype(nb::handle object) {
   if (nb::isinstance(object, numpy.attr("dtype"))) return dtype_named(object.attr("name"));
   if (!object.is_type() || !nb::issubclass(object, numpy.attr("generic"))) return {};
   try {
-    return dtype_named(numpy.attr("dtype")(object).attr("name"));
+    const nb::object dtype = numpy.attr("dtype")(object);
+    if (dtype.attr("type").is(object)) return dtype_named(dtype.attr("name"));
   } catch (const nb::python_error& error) {
     if (!error.matches(PyExc_TypeError)) throw;
-    return {};  // An abstract type, such as numpy.floating.
   }
+  return {};  // An abstract type, such as numpy.floating.
 }
 
 nb::object numpy_dtype(const DTypeObject& self) {

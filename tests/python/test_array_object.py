@@ -1,10 +1,13 @@
 """Array as a Python object."""
 
 import ast
+import contextlib
 import copy
+import gc
 import importlib.resources
 import operator
 import pickle
+import sys
 import weakref
 
 import numpy as np
@@ -98,6 +101,27 @@ def test_weak_references():
     assert reference() is x
     del x
     assert reference() is None
+
+
+def test_no_python_objects_leak():
+    def work():
+        a = np.ones((2, 3), "float32")
+        x = be.asarray([be.from_dlpack(a)[0], [1, 2, np.int8(3)]]) + a * 2**70
+        x[0, 1:] = [4.5, 5.5]
+        results = [x.shape, x.tolist(), x.resident_on, divmod(x, 2), repr(x), x.__dlpack__()]
+        results += [np.asarray(x), np.from_dlpack(x), list(x), int(x.max() > 0), 1 in x, a + x]
+        for fail in (lambda: x[a], lambda: x + a.T, lambda: be.asarray(np.array(["a"]))):
+            with contextlib.suppress(IndexError, ValueError, TypeError):
+                fail()
+
+    def blocks_after(count):
+        for _ in range(count):
+            work()
+        gc.collect()
+        return sys.getallocatedblocks()
+
+    before = blocks_after(500)
+    assert blocks_after(1000) - before < 500
 
 
 def test_the_stub_names_what_the_module_has():

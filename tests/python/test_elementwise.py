@@ -128,6 +128,8 @@ def test_complex_infinities_and_nans(device, name, dtype):
     parts = [0.0, -0.0, 2.0, -2.0, np.inf, -np.inf, np.nan]
     values = np.array([complex(real, imaginary) for real in parts for imaginary in parts], dtype)
     expected = getattr(np, name)(values)
+    if name == "acosh":  # Older NumPy misses this case of the standard.
+        expected.imag[(values.real == 0) & np.isnan(values.imag)] = np.pi / 2
     actual = np.asarray(getattr(be, name)(be.asarray(values)))
     for part in (np.real, np.imag):
         ours, theirs = part(actual), part(expected)

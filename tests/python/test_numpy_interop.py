@@ -1,6 +1,7 @@
 """Sharing host memory: the buffer protocol, NumPy's hooks and DLPack."""
 
 import ctypes
+import enum
 import gc
 import hashlib
 import io
@@ -28,7 +29,8 @@ class Legacy:
         return self.array.__dlpack__(stream=stream)
 
     def __dlpack_device__(self):
-        return self.array.__dlpack_device__()
+        kind, index = self.array.__dlpack_device__()
+        return enum.IntEnum("DeviceType", {"member": kind}).member, index
 
 
 @pytest.mark.parametrize("dtype", DTYPES, ids=str)
@@ -211,12 +213,11 @@ def test_dlpack_round_trip(dtype):
 def test_dlpack_shares_unless_told_to_copy():
     x, a = be.zeros(3), np.zeros(3)
     assert x.__dlpack_device__() == (1, 0)
-    np.from_dlpack(x, copy=False)[0] = 1
-    np.from_dlpack(x, copy=True)[1] = 1
+    view, duplicate = np.from_dlpack(x, copy=False), np.from_dlpack(x, copy=True)
     be.from_dlpack(x)[2] = 2
     be.from_dlpack(a, copy=False)[0] = 1
     be.from_dlpack(a, copy=True)[1] = 1
-    assert (x.tolist(), a.tolist()) == ([1, 0, 2], [1, 0, 0])
+    assert (view.tolist(), duplicate.tolist(), a.tolist()) == ([0, 0, 2], [0, 0, 0], [1, 0, 0])
 
 
 def test_dlpack_before_version_1():
@@ -253,6 +254,19 @@ def test_dlpack_refusals():
     be.from_dlpack(stale)
     with pytest.raises(BufferError, match="not an unused DLPack capsule"):
         be.from_dlpack(stale)
+
+
+def test_memory_on_an_unknown_device_needs_the_producers_help():
+    class Elsewhere:
+        def __dlpack_device__(self):
+            return 10, 0
+
+        def __dlpack__(self, dl_device, **keywords):
+            return np.arange(3).__dlpack__(dl_device=dl_device, **keywords)
+
+    assert be.from_dlpack(Elsewhere(), device="cpu").tolist() == [0, 1, 2]
+    with pytest.raises(BufferError, match="neither the CPU nor a CUDA device"):
+        be.from_dlpack(Elsewhere())
 
 
 def test_from_dlpack_onto_another_device_copies(gpu):
