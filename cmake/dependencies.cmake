@@ -32,6 +32,18 @@ if(NOT XXHASH_INCLUDE_DIR)
   list(APPEND missing_packages libxxhash-dev)
 endif()
 
+# Debian 12's libdeflate has no CMake package.
+find_path(LIBDEFLATE_INCLUDE_DIR libdeflate.h)
+find_library(LIBDEFLATE_LIBRARY deflate)
+if(NOT LIBDEFLATE_INCLUDE_DIR OR NOT LIBDEFLATE_LIBRARY)
+  list(APPEND missing_packages libdeflate-dev)
+endif()
+
+find_package(ZLIB QUIET)
+if(NOT ZLIB_FOUND)
+  list(APPEND missing_packages zlib1g-dev)
+endif()
+
 if(BREAKEVEN_PYTHON)
   set(python_components Development.Module)
   if(SKBUILD OR CMAKE_VERSION VERSION_GREATER_EQUAL 3.26)
@@ -69,6 +81,9 @@ endif()
 add_library(sleef::sleef UNKNOWN IMPORTED)
 set_target_properties(sleef::sleef PROPERTIES
   IMPORTED_LOCATION ${SLEEF_LIBRARY} INTERFACE_INCLUDE_DIRECTORIES ${SLEEF_INCLUDE_DIR})
+add_library(deflate::deflate UNKNOWN IMPORTED)
+set_target_properties(deflate::deflate PROPERTIES
+  IMPORTED_LOCATION ${LIBDEFLATE_LIBRARY} INTERFACE_INCLUDE_DIRECTORIES ${LIBDEFLATE_INCLUDE_DIR})
 add_library(xxhash::headers INTERFACE IMPORTED)
 target_include_directories(xxhash::headers INTERFACE ${XXHASH_INCLUDE_DIR})
 

@@ -18,6 +18,8 @@ endfunction()
 get_target_property(highway_library hwy::hwy LOCATION)
 bundle_library(${highway_library})
 bundle_library(${SLEEF_LIBRARY})
+bundle_library(${LIBDEFLATE_LIBRARY})
+bundle_library(${ZLIB_LIBRARIES})
 
 find_python_package(openblas_folder scipy_openblas32)
 file(GLOB openblas_libraries ${openblas_folder}/lib/*${CMAKE_SHARED_LIBRARY_SUFFIX}*)
@@ -32,7 +34,8 @@ file(GLOB openblas_notice ${openblas_folder}-*.dist-info/licenses/LICENSE.txt)
 install(FILES ${openblas_notice} DESTINATION ${notice_destination} RENAME openblas.txt)
 file(GLOB nanobind_notice ${nanobind_folder}-*.dist-info/licenses/LICENSE)
 install(FILES ${nanobind_notice} DESTINATION ${notice_destination} RENAME nanobind.txt)
-foreach(package libhwy-dev libsleef-dev libfmt-dev libcli11-dev libxxhash-dev nlohmann-json3-dev)
+foreach(package libhwy-dev libsleef-dev libfmt-dev libcli11-dev libxxhash-dev nlohmann-json3-dev
+                libdeflate-dev zlib1g-dev)
   if(EXISTS /usr/share/doc/${package}/copyright)
     install(FILES /usr/share/doc/${package}/copyright
             DESTINATION ${notice_destination} RENAME ${package}.txt)

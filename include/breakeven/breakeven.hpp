@@ -1,6 +1,7 @@
 #pragma once
 
 #include "breakeven/array.hpp"
+#include "breakeven/bgzf.hpp"
 #include "breakeven/creation.hpp"
 #include "breakeven/device.hpp"
 #include "breakeven/dtype.hpp"

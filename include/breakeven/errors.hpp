@@ -1,6 +1,8 @@
 #pragma once
 
 #include <stdexcept>
+#include <string>
+#include <utility>
 
 namespace breakeven {
 
@@ -56,6 +58,21 @@ class MemoryError : public Error {
 class OSError : public Error {
  public:
   using Error::Error;
+};
+
+/// The operating system refused to open, read or write a file. In Python it is the `OSError` for
+/// its errno, such as `FileNotFoundError`.
+class FileError : public OSError {
+ public:
+  FileError(const std::string& message, int error_number, std::string path)
+      : OSError(message), error_number_(error_number), path_(std::move(path)) {}
+
+  [[nodiscard]] int error_number() const { return error_number_; }
+  [[nodiscard]] const std::string& path() const { return path_; }
+
+ private:
+  int error_number_;
+  std::string path_;
 };
 
 /// A named device cannot serve, or the only copy of some data was lost with its device.

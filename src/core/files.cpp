@@ -1,58 +1,43 @@
 #include "core/files.hpp"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <array>
+#include <atomic>
 #include <cerrno>
 #include <fstream>
 #include <random>
 #include <sstream>
 #include <system_error>
+#include <utility>
 
 #include "core/fail.hpp"
+#include "core/system.hpp"
 #include "core/text.hpp"
 
 namespace breakeven::detail {
 namespace {
 
-/// Writes `bytes` and closes `file`. Returns 0 or the errno.
-int write_and_close(int file, std::string_view bytes, Durability durability) {
-  int error = 0;
-  while (error == 0 && !bytes.empty()) {
-    const ssize_t written = write(file, bytes.data(), bytes.size());
-    if (written >= 0) {
-      bytes.remove_prefix(static_cast<std::size_t>(written));
-    } else if (errno != EINTR) {
-      error = errno;
-    }
+/// The drafts' names, where a signal handler can read them. Any more go unlisted.
+constinit std::array<std::atomic<const char*>, 16> drafts{};
+constinit std::atomic<bool> is_removing_drafts{false};
+
+void replace_listed_draft(const char* old_name, const char* new_name) {
+  for (std::atomic<const char*>& slot : drafts) {
+    const char* expected = old_name;
+    if (slot.compare_exchange_strong(expected, new_name)) return;
   }
-  if (error == 0 && durability == Durability::synced && fsync(file) != 0) error = errno;
-  if (close(file) != 0 && error == 0) error = errno;
-  return error;
 }
 
-int replace_file(const std::filesystem::path& path, std::string_view bytes, Durability durability) {
-  if (path.native().find('\0') != std::string::npos) return EINVAL;
-  struct stat old {};
-  const bool exists = stat(path.c_str(), &old) == 0;
-  if (exists && !S_ISREG(old.st_mode)) {
-    // A pipe or a terminal cannot be replaced, only written to.
-    const int file = open(path.c_str(), O_WRONLY | O_CLOEXEC);
-    return file < 0 ? errno : write_and_close(file, bytes, Durability::disposable);
-  }
-  std::error_code error;
-  const auto target = exists ? std::filesystem::canonical(path, error) : path;
-  if (error) return error.value();
-  std::random_device random;
-  const auto draft = target.parent_path() / fmt::format(".breakeven-{:x}{:x}", random(), random());
-  const int file = open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-  if (file < 0) return errno;
-  if (exists) fchmod(file, old.st_mode & 0777U);
-  int result = write_and_close(file, bytes, durability);
-  if (result == 0 && rename(draft.c_str(), target.c_str()) != 0) result = errno;
-  if (result != 0) unlink(draft.c_str());
-  return result;
+/// Not every file system can sync a folder, and writing in one does not take the right to read it.
+void try_to_sync_folder(const std::filesystem::path& folder) {
+  const int descriptor = open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  if (descriptor < 0) return;
+  fsync(descriptor);
+  close(descriptor);
 }
 
 }  // namespace
@@ -67,12 +52,102 @@ std::optional<std::string> read_file(const std::filesystem::path& path) {
   return std::move(bytes).str();
 }
 
+void fail_on_file(std::string_view op, std::string_view verb, const std::string& name,
+                  int error_number) {
+  throw FileError(fmt::format("{}: cannot {} {}: {}.", op, verb, quote_path(name),
+                              std::generic_category().message(error_number)),
+                  error_number, name);
+}
+
+OpenFile::OpenFile(std::string_view op, const std::filesystem::path& path, int flags,
+                   unsigned mode) {
+  const std::string_view verb = (flags & O_ACCMODE) == O_RDONLY ? "read" : "write";
+  if (path.native().find('\0') != std::string::npos) fail_on_file(op, verb, path, EINVAL);
+  descriptor_ = open(path.c_str(), flags | O_CLOEXEC, mode);
+  if (const int error = errno; descriptor_ < 0) fail_on_file(op, verb, path, error);
+}
+
+int OpenFile::close() {
+  return descriptor_ < 0 || ::close(std::exchange(descriptor_, -1)) == 0 ? 0 : errno;
+}
+
+void write_all(std::string_view op, const std::string& name, int descriptor,
+               std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t written = write(descriptor, bytes.data(), bytes.size());
+    if (written >= 0) {
+      bytes.remove_prefix(static_cast<std::size_t>(written));
+    } else if (errno == EAGAIN) {
+      pollfd request{descriptor, POLLOUT, 0};
+      poll(&request, 1, -1);
+    } else if (errno != EINTR) {
+      fail_on_file(op, "write", name, errno);
+    }
+  }
+}
+
+AtomicFile::AtomicFile(std::string_view op, std::filesystem::path path, unsigned mode)
+    : op_(op), path_(std::move(path)), generation_(fork_generation()) {
+  if (path_.native().find('\0') != std::string::npos) fail_on_file(op, "write", path_, EINVAL);
+  struct stat old {};
+  const bool exists = stat(path_.c_str(), &old) == 0;
+  if (!exists && errno == ENAMETOOLONG) fail_on_file(op, "write", path_, ENAMETOOLONG);
+  if (exists && !S_ISREG(old.st_mode)) {
+    file_ = OpenFile(op, path_, O_WRONLY);
+    return;
+  }
+  std::error_code error;
+  // The working folder may change before the commit.
+  target_ = exists ? canonical(path_, error) : absolute(path_, error);
+  if (error) fail_on_file(op, "write", path_, error.value());
+  std::random_device random;
+  draft_ = target_.parent_path() / fmt::format(".breakeven-{:x}{:x}", random(), random());
+  replace_listed_draft(nullptr, draft_.c_str());
+  try {
+    file_ = OpenFile(op, draft_, O_WRONLY | O_CREAT | O_EXCL, mode);
+  } catch (const FileError& refusal) {
+    forget_draft();
+    fail_on_file(op, "write", path_, refusal.error_number());
+  }
+  if (exists) fchmod(descriptor(), old.st_mode & 0777U);
+}
+
+AtomicFile::~AtomicFile() {
+  if (!is_draft()) return;
+  // After a fork the draft is still the parent's.
+  if (generation_ == fork_generation()) unlink(draft_.c_str());
+  forget_draft();
+}
+
+void AtomicFile::commit(Durability durability) {
+  const bool must_sync = is_draft() && durability == Durability::synced;
+  int error = must_sync && fsync(descriptor()) != 0 ? errno : file_.close();
+  if (error == 0 && is_draft() && rename(draft_.c_str(), target_.c_str()) != 0) error = errno;
+  if (error != 0) fail_on_file(op_, "write", path_, error);
+  forget_draft();
+  if (must_sync) try_to_sync_folder(target_.parent_path());
+}
+
+void AtomicFile::forget_draft() {
+  replace_listed_draft(draft_.c_str(), nullptr);
+  // A handler on another thread may be reading the name.
+  while (is_removing_drafts) relax();
+  draft_.clear();
+}
+
+void remove_drafts() noexcept {
+  is_removing_drafts = true;
+  for (const std::atomic<const char*>& slot : drafts) {
+    if (const char* name = slot.load()) unlink(name);
+  }
+  is_removing_drafts = false;
+}
+
 void write_atomically(std::string_view op, const std::filesystem::path& path,
                       std::string_view bytes, Durability durability) {
-  if (const int error = replace_file(path, bytes, durability); error != 0) {
-    fail<OSError>("{}: cannot write {}: {}.", op, quote(path.native()),
-                  std::generic_category().message(error));
-  }
+  AtomicFile file(op, path);
+  write_all(op, path, file.descriptor(), bytes);
+  file.commit(durability);
 }
 
 }  // namespace breakeven::detail

@@ -15,6 +15,10 @@ std::string with_unit(double value, std::initializer_list<std::string_view> unit
   return fmt::format("{:.{}f} {}", value, value >= 99.95 ? 0 : value >= 9.995 ? 1 : 2, *unit);
 }
 
+std::string quote_up_to(std::string_view text, std::size_t longest) {
+  return fmt::format("{:?}{}", text.substr(0, longest), text.size() > longest ? "..." : "");
+}
+
 }  // namespace
 
 std::string format_seconds(double seconds) { return with_unit(seconds * 1e6, {"us", "ms", "s"}); }
@@ -24,10 +28,9 @@ std::string format_bytes(double size_bytes) {
   return with_unit(size_bytes / 1000, {"kB", "MB", "GB", "TB", "PB", "EB"});
 }
 
-std::string quote(std::string_view text) {
-  constexpr std::size_t kLongest = 200;
-  return fmt::format("{:?}{}", text.substr(0, kLongest), text.size() > kLongest ? "..." : "");
-}
+std::string quote(std::string_view text) { return quote_up_to(text, 200); }
+
+std::string quote_path(std::string_view path) { return quote_up_to(path, 4096); }
 
 std::string_view trim(std::string_view text) {
   constexpr std::string_view kSpace = " \t\r\n";

@@ -16,6 +16,9 @@ std::string format_bytes(double size_bytes);
 /// Returns a user's text for a message: in quotes, with odd bytes escaped, and cut if it is long.
 std::string quote(std::string_view text);
 
+/// Quotes a file's name, which is cut only if it is longer than any path.
+std::string quote_path(std::string_view path);
+
 /// Removes the white space around `text`.
 std::string_view trim(std::string_view text);
 
