@@ -52,6 +52,7 @@ if(NOT APPLE)
   target_link_options(breakeven PRIVATE LINKER:-Bsymbolic-functions)
 endif()
 if(BREAKEVEN_WITH_CUDA)
+  include(cmake/cuda.cmake)
   target_link_libraries(breakeven PRIVATE $<BUILD_INTERFACE:CUDA::cudart_static>)
   # Other libraries in the process bring their own CUDA runtime, which must not mix with ours.
   target_link_options(breakeven PRIVATE LINKER:--exclude-libs,libcudart_static.a)
