@@ -18,6 +18,9 @@ endfunction()
 get_target_property(highway_library hwy::hwy LOCATION)
 bundle_library(${highway_library})
 bundle_library(${SLEEF_LIBRARY})
+# Compiled into every file from its headers, fmt would double the time of a build.
+get_target_property(fmt_library fmt::fmt LOCATION)
+bundle_library(${fmt_library})
 
 find_python_package(openblas_folder scipy_openblas32)
 file(GLOB openblas_libraries ${openblas_folder}/lib/*${CMAKE_SHARED_LIBRARY_SUFFIX}*)

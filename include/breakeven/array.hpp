@@ -44,6 +44,13 @@ class Operand;
 /// are computed when they are first read. Any thread may use any array.
 class Array {
  public:
+  Array(const Array&) = default;
+  Array(Array&&) = default;
+  ~Array() = default;
+  /// Assignment rebinds a handle, so `x[0] = y` would do nothing and is refused. Use `set`.
+  Array& operator=(const Array&) & = default;
+  Array& operator=(Array&&) & = default;
+
   [[nodiscard]] DType dtype() const { return dtype_; }
   [[nodiscard]] const Shape& shape() const { return shape_; }
   [[nodiscard]] std::size_t ndim() const { return shape_.size(); }
@@ -114,6 +121,7 @@ class Array {
   DType dtype_ = DType::float64;
   Device device_;
   bool writable_ = true;
+  bool is_scalar_ = false;
 };
 
 /// An argument that is an array or a number. It refers to the array, so do not store one.

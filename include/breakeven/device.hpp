@@ -8,6 +8,7 @@
 
 namespace breakeven {
 
+/// `simulated` serves breakeven's own tests, and may change.
 enum class DeviceKind : std::uint8_t { automatic, cpu, cuda, webgpu, simulated };
 
 /// A choice of where work runs. The default, "auto", leaves it to the planner.

@@ -18,6 +18,9 @@ namespace breakeven {
 #define BREAKEVEN_OP(name, arity, ...) [[nodiscard]] Array name(BREAKEVEN_PARAMETERS_##arity);
 #include "breakeven/detail/op_table.inc"
 #undef BREAKEVEN_OP
+#undef BREAKEVEN_PARAMETERS_1
+#undef BREAKEVEN_PARAMETERS_2
+#undef BREAKEVEN_PARAMETERS_3
 
 /// Limits `x` to [min, max]. Either bound may be absent.
 [[nodiscard]] Array clip(const Array& x, const std::optional<Operand>& min,
@@ -28,8 +31,12 @@ inline Array operator+(const Array& x) { return positive(x); }
 inline Array operator~(const Array& x) { return bitwise_invert(x); }
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are operator tokens.
-#define BREAKEVEN_OPERATOR(symbol, name) \
-  inline Array operator symbol(const Operand& x1, const Operand& x2) { return name(x1, x2); }
+#define BREAKEVEN_OPERATOR(symbol, name)                                                    \
+  template <std::convertible_to<Operand> First, std::convertible_to<Operand> Second>        \
+  requires std::same_as<First, Array> || std::same_as<Second, Array> Array operator symbol( \
+      const First& x1, const Second& x2) {                                                  \
+    return name(x1, x2);                                                                    \
+  }
 BREAKEVEN_OPERATOR(==, equal)
 BREAKEVEN_OPERATOR(!=, not_equal)
 BREAKEVEN_OPERATOR(<, less)

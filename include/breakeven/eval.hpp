@@ -14,9 +14,6 @@ inline void eval(const Array& array) { eval({&array, 1}); }
 /// Work that runs in the background. Dropping the future does not cancel it.
 class Future {
  public:
-  struct State;
-  explicit Future(std::shared_ptr<State> state) : state_(std::move(state)) {}
-
   /// Says whether the work has ended, well or badly.
   [[nodiscard]] bool done() const;
 
@@ -27,6 +24,10 @@ class Future {
   void result() const;
 
  private:
+  struct State;
+  friend Future eval_async(std::span<const Array> arrays);
+  explicit Future(std::shared_ptr<State> state) : state_(std::move(state)) {}
+
   std::shared_ptr<State> state_;
 };
 

@@ -22,6 +22,8 @@ class Axes {
   Axes(std::initializer_list<std::int64_t> axes) : list_(Shape(axes)) {}
   Axes(const Shape& axes) : list_(axes) {}
   // NOLINTEND(google-explicit-constructor)
+  template <std::same_as<bool> T>
+  explicit(false) Axes(T keepdims) = delete;
 
   [[nodiscard]] const std::optional<Shape>& list() const { return list_; }
 

@@ -30,6 +30,7 @@ PyObject* apply_binary(Op op, PyObject* first, PyObject* second) {
 }
 
 PyObject* apply_in_place(Op op, PyObject* self, PyObject* other) {
+  if (detail::is_scalar(array_in(self))) return apply_binary(op, self, other);
   return guarded([&] {
     if (!is_operand(other)) return Py_NewRef(Py_NotImplemented);
     std::optional<Array> converted;

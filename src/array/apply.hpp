@@ -13,6 +13,9 @@ namespace breakeven::detail {
 /// Returns `op(operands...)`. There must be as many operands as the op's arity.
 Array apply(Op op, std::span<const Operand> operands);
 
+/// Says whether NumPy would have given a scalar in place of `x`. Python's `+=` rebinds those.
+bool is_scalar(const Array& x);
+
 /// Computes `target = op(target, other)` in place, for an op of two operands.
 void apply_in_place(Op op, Array& target, const Operand& other);
 

@@ -3,8 +3,10 @@
 #include <algorithm>
 
 #include "array/elementwise_task.hpp"
+#include "array/graph_limits.hpp"
 #include "array/matmul_task.hpp"
 #include "array/reduce_task.hpp"
+#include "breakeven/errors.hpp"
 #include "runtime/engine.hpp"
 #include "runtime/locks.hpp"
 
@@ -85,6 +87,7 @@ class Computation {
     const StateLock lock;
     if (donor_ != nullptr) value_.buffer.take_over(donor_->buffer);
     finished = std::move(value_.node);
+    watch_if_read(value_);
   }
 
  private:
@@ -142,6 +145,18 @@ void compute(Value& value, Purpose purpose) {
   const Request request{value.node->device, purpose == Purpose::read_on_host,
                         purpose == Purpose::await};
   Computation(value, request).run();
+}
+
+bool try_to_compute(std::span<const std::shared_ptr<Value>> values) {
+  bool went_well = true;
+  for (const auto& value : values) {
+    try {
+      compute(*value);
+    } catch (const Error&) {
+      went_well = false;
+    }
+  }
+  return went_well;
 }
 
 void compute_at_once(Value& value) { Computation(value, {}).run(); }

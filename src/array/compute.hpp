@@ -13,6 +13,10 @@ enum class Purpose : std::uint8_t { none, await, read_on_host };
 /// the value stays pending.
 void compute(Value& value, Purpose purpose = Purpose::none);
 
+/// Computes values that the user has not asked for yet, and returns whether all went well. Their
+/// errors are left for those who read them. Needs the engine lock.
+bool try_to_compute(std::span<const std::shared_ptr<Value>> values);
+
 /// Computes a value for which `can_run_at_once` holds. Needs the state lock.
 void compute_at_once(Value& value);
 

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "array/graph.hpp"
+#include "array/promotion.hpp"
 #include "array/write.hpp"
 #include "breakeven/elementwise.hpp"
 #include "breakeven/views.hpp"
@@ -22,6 +23,11 @@ std::unique_ptr<detail::Node> checked_fill(std::string_view op, const Shape& sha
   detail::checked_size(op, shape, item_size(dtype));
   return detail::fill_node(detail::to_constant(op, value, dtype), dtype, shape,
                            detail::device_for_new_array(device));
+}
+
+Array create(std::unique_ptr<detail::Node> fill) {
+  const Shape shape = fill->shape;
+  return Access::with_scalar_flag(detail::record(std::move(fill), shape), false);
 }
 
 /// Returns 0, 1, 2 and so on, as int64, on this thread's default device.
@@ -98,7 +104,7 @@ Array join(std::string_view op, std::span<const Array> arrays, std::size_t axis)
   const std::vector<Operand> operands(arrays.begin(), arrays.end());
   const Device device = detail::device_of(op, operands);
   Shape shape = arrays[0].shape();
-  DType dtype = arrays[0].dtype();
+  const DType dtype = detail::common_dtype(operands);
   std::int64_t length = 0;
   for (const Array& array : arrays) {
     if (array.ndim() == shape.size()) shape[axis] = array.shape()[axis];
@@ -107,7 +113,6 @@ Array join(std::string_view op, std::span<const Array> arrays, std::size_t axis)
                        to_string(arrays[0].shape()), to_string(array.shape()), axis);
     }
     if (__builtin_add_overflow(length, shape[axis], &length)) length = INT64_MAX;
-    dtype = result_type(dtype, array.dtype());
   }
   shape[axis] = length;
   detail::checked_size(op, shape, item_size(dtype));
@@ -126,22 +131,21 @@ Array join(std::string_view op, std::span<const Array> arrays, std::size_t axis)
 Array full(const Shape& shape, const Scalar& value, std::optional<DType> dtype,
            std::optional<Device> device) {
   const DType own_dtype = value.is_huge_integer() ? DType::int64 : value.dtype();
-  return detail::record(checked_fill("full", shape, value, dtype.value_or(own_dtype), device),
-                        shape);
+  return create(checked_fill("full", shape, value, dtype.value_or(own_dtype), device));
 }
 
 Array zeros(const Shape& shape, DType dtype, std::optional<Device> device) {
-  return detail::record(checked_fill("zeros", shape, 0, dtype, device), shape);
+  return create(checked_fill("zeros", shape, 0, dtype, device));
 }
 
 Array ones(const Shape& shape, DType dtype, std::optional<Device> device) {
-  return detail::record(checked_fill("ones", shape, 1, dtype, device), shape);
+  return create(checked_fill("ones", shape, 1, dtype, device));
 }
 
 Array empty(const Shape& shape, DType dtype, std::optional<Device> device) {
   auto node = checked_fill("empty", shape, 0, dtype, device);
   node->is_blank = true;
-  return detail::record(std::move(node), shape);
+  return create(std::move(node));
 }
 
 Array arange(const Scalar& start, const Scalar& stop, const Scalar& step,
@@ -195,11 +199,14 @@ Array astype(const Array& x, DType dtype) {
   if (dtype == x.dtype()) {
     const detail::StateLock lock;
     if (Access::is_whole(x) && !Access::value(x)->is_shared()) {
-      return Access::make(Access::value(x), x.shape(), device);
+      return Access::with_scalar_flag(Access::make(Access::value(x), x.shape(), device),
+                                      Access::is_scalar(x));
     }
   }
   detail::checked_size("astype", x.shape(), item_size(dtype));
-  return detail::record(detail::cast_node(x, dtype, x.shape(), device), x.shape());
+  return Access::with_scalar_flag(
+      detail::record(detail::cast_node(x, dtype, x.shape(), device), x.shape()),
+      Access::is_scalar(x));
 }
 
 Array concat(std::span<const Array> arrays, std::int64_t axis) {

@@ -134,6 +134,8 @@ Array apply(Op op, std::span<const Operand> operands) {
   return call.run();
 }
 
+bool is_scalar(const Array& x) { return Access::is_scalar(x); }
+
 void apply_in_place(Op op, Array& target, const Operand& other) {
   const std::array<Operand, 2> operands{target, other};
   const Call call(op, operands);
@@ -148,6 +150,9 @@ void apply_in_place(Op op, Array& target, const Operand& other) {
 
 }  // namespace detail
 
+#define BREAKEVEN_PARAMETERS_1 const Operand& x
+#define BREAKEVEN_PARAMETERS_2 const Operand &x1, const Operand &x2
+#define BREAKEVEN_PARAMETERS_3 const Operand &condition, const Operand &x1, const Operand &x2
 #define BREAKEVEN_ARGUMENTS_1 x
 #define BREAKEVEN_ARGUMENTS_2 x1, x2
 #define BREAKEVEN_ARGUMENTS_3 condition, x1, x2

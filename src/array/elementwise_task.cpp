@@ -22,10 +22,20 @@ ElementwiseLoop ElementwiseLoop::part(Range rows) const {
   return part;
 }
 
-std::vector<Port> ports_of(const Fusion& fusion) {
+std::vector<Port> ports_of(const Fusion& fusion, const Shape& shape) {
   std::vector<Port> ports;
   ports.reserve(fusion.leaves.size() + 1);
   for (const auto* leaf : fusion.leaves) ports.push_back({&(*leaf)->buffer});
+  const auto& inputs = fusion.expression.inputs;
+  for (std::size_t index = 0; index < inputs.size(); ++index) {
+    if (inputs[index].port == Input::kPositions) continue;
+    const Range elements = extent_of(shape, fusion.strides[index], inputs[index].offset);
+    const std::int64_t item_bytes = item_size(inputs[index].dtype);
+    const Range bytes{elements.first * item_bytes, elements.last * item_bytes};
+    auto& extent = ports[static_cast<std::size_t>(inputs[index].port)].extent;
+    extent = {std::min(bytes.first, extent.value_or(bytes).first),
+              std::max(bytes.last, extent.value_or(bytes).last)};
+  }
   return ports;
 }
 
@@ -47,7 +57,7 @@ std::string step_name(std::string_view ops, DType dtype, const Shape& shape) {
 
 ElementwiseTask::ElementwiseTask(const Fusion& fusion, const Shape& shape, const Target& target)
     : shape_(shape) {
-  ports = ports_of(fusion);
+  ports = ports_of(fusion, shape);
   auto port = std::ranges::find(ports, target.buffer, &Port::buffer);
   const bool is_update = port != ports.end() || target.keeps_other_elements;
   if (port == ports.end()) port = ports.insert(port, {target.buffer});

@@ -47,7 +47,7 @@ class ElementwiseTask final : public Task {
 };
 
 /// Returns a port that reads each leaf of `fusion`.
-std::vector<Port> ports_of(const Fusion& fusion);
+std::vector<Port> ports_of(const Fusion& fusion, const Shape& shape);
 
 /// Returns the load of reading and computing `fusion` in `shape`, without storing the results.
 Load load_of(const Fusion& fusion, const Shape& shape);

@@ -126,8 +126,10 @@ std::unique_ptr<Node> fill_node(const Constant& constant, DType dtype, const Sha
 
 bool can_run_at_once(const Node& node) {
   return allows_host(node.device) && is_small(size_of(node.shape), weight_of(node)) &&
-         std::ranges::all_of(node.sources(), [](const Source& source) {
-           return !source.value || source.value->on_host() != nullptr;
+         std::ranges::all_of(node.sources(), [&](const Source& source) {
+           const Value* value = source.value.get();
+           return value == nullptr || value->on_host() != nullptr ||
+                  (value->node && value->node->is_generator() && node.kind != NodeKind::matmul);
          });
 }
 
@@ -140,14 +142,21 @@ Array record(std::unique_ptr<Node> node, const Shape& shape) {
   }
   bool is_urgent = false;
   bool is_over_limits = false;
+  std::vector<std::shared_ptr<Value>> overdue;
   {
     const StateLock lock;
     is_urgent = attach(value, std::move(node));
-    is_over_limits = value->node && exceeds_limits(*value->node);
+    if (value->node) {
+      is_over_limits = exceeds_limits(*value->node);
+      overdue = ends_of_orphans();
+      // The newest value may be a vast broadcast that is about to be reduced.
+      std::erase(overdue, value);
+    }
   }
-  if (is_urgent || is_over_limits) {
+  if (is_urgent || is_over_limits || !overdue.empty()) {
     const EngineLock lock;
-    if (is_over_limits) enforce_limits(value);
+    try_to_compute(overdue);
+    if (is_over_limits) enforce_limits(*value);
     if (is_urgent) compute(*value);
   }
   return Access::make(std::move(value), shape, device);

@@ -5,7 +5,6 @@
 #include "array/compute.hpp"
 #include "array/fusion.hpp"
 #include "array/graph.hpp"
-#include "breakeven/errors.hpp"
 #include "runtime/locks.hpp"
 
 namespace breakeven::detail {
@@ -14,8 +13,8 @@ namespace {
 constexpr int kMostNodes = 64;
 constexpr int kMostLeaves = 16;
 
-constexpr std::int64_t kLeastWatchedBytes = 256 * kKibibyte;
-constexpr std::int64_t kMostOrphanBytes = 256 * kMebibyte;
+constexpr std::int64_t kLeastWatchedBytes = 4 * kKibibyte;
+constexpr std::int64_t kMostOrphanBytes = 64 * kMebibyte;
 /// One expression may well read a few temporary inputs, and should still fuse.
 constexpr std::size_t kMostOrphans = 3;
 
@@ -72,12 +71,10 @@ std::shared_ptr<Value> next_to_compute(Node& node) {
   return std::ranges::max_element(node.sources(), {}, size)->value;
 }
 
-/// Large computed values that pending work reads. One that no array shows any more is an orphan.
+/// Computed values that pending work reads. One that no array shows any more is an orphan.
 struct Watchlist {
   std::vector<std::weak_ptr<Value>> values;
   std::int64_t unchecked_bytes = 0;
-
-  [[nodiscard]] bool is_due() const { return unchecked_bytes > kMostOrphanBytes / 4; }
 };
 
 Watchlist& watchlist() {
@@ -101,11 +98,19 @@ void find_ends(const std::shared_ptr<Value>& value, std::uint64_t walk,
   for (const auto& reader : readers) find_ends(reader, walk, ends);
 }
 
-/// Returns the values to compute so that orphans are freed; none while these are few or small.
+}  // namespace
+
+void watch_if_read(Value& value) {
+  for (const auto& reader : pending_readers(value)) {
+    for (const Source& source : reader->node->sources()) {
+      if (source.value.get() == &value) watch(source.value);
+    }
+  }
+}
+
 std::vector<std::shared_ptr<Value>> ends_of_orphans() {
-  const StateLock lock;
   Watchlist& list = watchlist();
-  if (!list.is_due()) return {};
+  if (list.unchecked_bytes < kMostOrphanBytes / 4) return {};
   list.unchecked_bytes = 0;
   std::vector<std::shared_ptr<Value>> orphans;
   std::int64_t orphan_bytes = 0;
@@ -130,8 +135,6 @@ std::vector<std::shared_ptr<Value>> ends_of_orphans() {
   return ends;
 }
 
-}  // namespace
-
 bool exceeds_limits(Node& node) {
   for (const Source& source : node.sources()) {
     if (!source.value) continue;
@@ -141,22 +144,14 @@ bool exceeds_limits(Node& node) {
     if (inner == nullptr) watch(source.value);
   }
   if (is_too_large(node)) const Census census(node);
-  return is_too_large(node) || watchlist().is_due();
+  return is_too_large(node);
 }
 
-void enforce_limits(const std::shared_ptr<Value>& value) {
-  while (value->node) {
-    const std::shared_ptr<Value> next = next_to_compute(*value->node);
+void enforce_limits(Value& value) {
+  while (value.node) {
+    const std::shared_ptr<Value> next = next_to_compute(*value.node);
     if (!next) break;
     compute(*next);
-  }
-  for (const auto& end : ends_of_orphans()) {
-    // The newest value may be a vast broadcast that is about to be reduced.
-    if (end == value) continue;
-    try {
-      compute(*end);
-    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): its own reader will be told.
-    }
   }
 }
 

@@ -111,7 +111,9 @@ Array asarray(const MemoryView& memory, std::optional<Device> device) {
     const Array view = wrap(memory, memory.device);
     value = detail::materialize(detail::cast_node(view, memory.dtype, memory.shape, memory.device));
   }
-  return detail::hand_to(Access::make(std::move(value), memory.shape, owner), owner, false);
+  Array array =
+      Access::with_scalar_flag(Access::make(std::move(value), memory.shape, owner), false);
+  return detail::hand_to(std::move(array), owner, false);
 }
 
 Array wrap(MemoryView memory, std::optional<Device> device) {

@@ -74,7 +74,8 @@ Array matmul(const Array& x1, const Array& x2) {
   }
   if (!detail::is_inexact(dtype) || row_count * column_count == 1 ||
       std::max({row_count, column_count, inner_length}) > INT32_MAX) {
-    return reshape(multiply_and_sum(left, right, dtype), result_shape);
+    return Access::with_scalar_flag(reshape(multiply_and_sum(left, right, dtype), result_shape),
+                                    true);
   }
   auto node = detail::make_node(detail::NodeKind::matmul, dtype, shape, device);
   node->inner_length = inner_length;

@@ -43,6 +43,36 @@ std::optional<MatrixLayout> layout_of(std::int64_t row_count, std::int64_t colum
   return {};
 }
 
+std::optional<Layer> layer_of(const Product& product) {
+  if (!product.epilogue) return {};
+  const Expression& expression = product.epilogue->expression;
+  const Space& space = product.epilogue->space;
+  const auto& inputs = expression.inputs;
+  const auto& program = expression.program;
+  const auto is_op = [&](const Instruction& instruction, Op op, Code first, Code second) {
+    if (instruction.code != Code::op || instruction.op != op) return false;
+    const auto& [one, other, unused] = instruction.arguments;
+    return std::minmax({program[one].code, program[other].code}) == std::pair(first, second);
+  };
+  const bool has_relu = program.size() == 5 &&
+                        is_op(program.back(), Op::maximum, Code::constant, Code::op) &&
+                        std::ranges::all_of(expression.constants[0].bytes,
+                                            [](std::byte byte) { return byte == std::byte{0}; });
+  const auto is_sum = [&](const Instruction& instruction) {
+    return is_op(instruction, Op::add, Code::input, Code::input);
+  };
+  if (inputs.size() != 2 || (program.size() != 3 && !has_relu) ||
+      std::ranges::none_of(program, is_sum)) {
+    return {};
+  }
+  const std::size_t bias = inputs[0].port == product.target_port ? 1 : 0;
+  if (space.lengths != Shape{product.row_count, product.column_count} ||
+      space.strides[bias] != Shape{0, 1} || inputs[bias].dtype != product.dtype) {
+    return {};
+  }
+  return Layer{inputs[bias], has_relu};
+}
+
 std::int64_t Product::batch_offset(std::size_t factor, std::int64_t index) const {
   std::int64_t offset = (factor == 0 ? left : right).input.offset;
   for (std::size_t axis = batch.rank(); axis-- > 0; index /= batch.lengths[axis]) {

@@ -39,6 +39,15 @@ struct Product {
   [[nodiscard]] std::int64_t batch_offset(std::size_t factor, std::int64_t index) const;
 };
 
+/// The epilogue of a neural network's layer, for which libraries have kernels of their own.
+struct Layer {
+  Input bias;  ///< Contiguous, with one element for each column.
+  bool has_relu = false;
+};
+
+/// Recognises `product + bias` and `maximum(product + bias, 0)`, with operands in any order.
+std::optional<Layer> layer_of(const Product& product);
+
 class MatmulTask final : public Task {
  public:
   /// Computes the product `node` into `target`.

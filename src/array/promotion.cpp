@@ -1,5 +1,6 @@
 #include "array/promotion.hpp"
 
+#include <algorithm>
 #include <optional>
 
 #include "core/fail.hpp"
@@ -57,11 +58,15 @@ DType promote(Promotion promotion, std::span<const Operand> operands) {
 }  // namespace
 
 DType common_dtype(std::span<const Operand> operands) {
+  // The latest kind goes first: int8 and uint8 each fit float16, but their common dtype does not.
   std::optional<DType> strong;
+  for (const Operand& operand : operands) {
+    if (operand.array() != nullptr) strong = std::max(strong, {operand.array()->dtype()});
+  }
   DType weak = DType::bool_;
   for (const Operand& operand : operands) {
     if (const Array* array = operand.array()) {
-      strong = strong ? result_type(*strong, array->dtype()) : array->dtype();
+      strong = result_type(*strong, array->dtype());
     } else {
       weak = result_type(weak, default_dtype(operand.scalar()));
     }

@@ -86,7 +86,7 @@ ReduceTask::ReduceTask(const Fusion& fusion, const Node& node) : node_(node) {
            shortest_step(shape, reduced_axes, leading) <= shortest_step(shape, kept_axes, leading)};
   loop_.segment_count = count_segments(loop_);
 
-  ports = ports_of(fusion);
+  ports = ports_of(fusion, shape);
   is_last_stage = loop_.segment_count == 1;
   result_bytes = loop_.kept.size() * item_size(node.dtype);
   load = load_of(fusion, shape);

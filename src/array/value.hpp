@@ -103,6 +103,12 @@ struct Access {
   static const Shape& strides(const Array& array) { return array.strides_; }
   static std::int64_t offset(const Array& array) { return array.offset_; }
   static bool is_writable(const Array& array) { return array.writable_; }
+  /// True where NumPy would have given a scalar: a computed result or an element, with no axes.
+  static bool is_scalar(const Array& array) { return array.is_scalar_; }
+  static Array with_scalar_flag(Array array, bool is_scalar) {
+    array.is_scalar_ = is_scalar && array.shape_.empty();
+    return array;
+  }
   static bool is_row_major(const Array& array) {
     return detail::is_row_major(array.shape_, array.strides_);
   }
@@ -124,8 +130,11 @@ struct Access {
     Array array;
     array.dtype_ = value->dtype;
     array.storage_ = std::make_shared<Storage>(Storage{std::move(value)});
-    array.shape_ = shape;
-    array.strides_ = row_major_strides(shape);
+    array.is_scalar_ = shape.empty();
+    if (!shape.empty()) {
+      array.shape_ = shape;
+      array.strides_ = row_major_strides(shape);
+    }
     array.size_ = size_of(shape);
     array.device_ = device;
     return array;

@@ -107,12 +107,7 @@ bool compute_readers(const Storage& storage) {
       result_bytes += static_cast<double>(reader->buffer.size_bytes());
     if (result_bytes > static_cast<double>(storage.value->buffer.size_bytes())) return false;
   }
-  try {
-    for (const auto& reader : readers) compute(*reader);
-  } catch (const Error&) {
-    return false;  // Its own reader will be told; this write can still make a copy.
-  }
-  return !readers.empty();
+  return !readers.empty() && try_to_compute(readers);
 }
 
 void copy_value(Storage& storage, Device device) {

@@ -104,8 +104,12 @@ class Backend {
   virtual void hold(Lane /*lane*/, const Event& /*event*/) {}
   virtual void wait_for(const Event& /*event*/) {}
   virtual void wait(Lane /*lane*/) {}
-  /// Waits for all work on the device, that of other libraries included.
-  virtual void wait_for_all() {}
+  /// Notes that another library may have queued work on memory that we are going to use.
+  void expect_foreign_work() { has_foreign_work_ = true; }
+  /// Waits for such work, if there may be any.
+  void wait_for_foreign_work() {
+    if (has_foreign_work_.exchange(false)) wait_for_all();
+  }
 
   /// The compute lane, and a way to hold back another library's queue, in the driver's terms.
   [[nodiscard]] virtual std::uintptr_t native_queue() const { return 0; }
@@ -117,6 +121,9 @@ class Backend {
   /// Does the work of `start`, and returns why it failed, or nothing.
   virtual std::string open() = 0;
 
+  /// Waits for all work on the device, that of other libraries included.
+  virtual void wait_for_all() {}
+
   /// Makes an unusable device idle again.
   void revive() { state_ = DeviceState::idle; }
 
@@ -125,6 +132,7 @@ class Backend {
   std::atomic<DeviceState> state_{DeviceState::idle};
   std::atomic<int> epoch_{0};
   std::atomic<const std::string*> problem_{nullptr};
+  std::atomic<bool> has_foreign_work_{false};
   std::mutex start_mutex_;
 };
 

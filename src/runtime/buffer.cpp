@@ -112,9 +112,9 @@ void Buffer::keep_only(const Backend& backend) {
 
 void Buffer::adopt(Backend& backend, void* memory, std::shared_ptr<void> owner) {
   if (backend.shares_host_memory()) {
-    host_ = Block::borrow(memory);
+    host_.borrow(memory);
   } else {
-    copies_.push_back({&backend, Block::borrow(memory)});
+    copies_.emplace_back(Copy{&backend, {}}).block.borrow(memory);
   }
   foreign_owner_ = std::move(owner);
   mark_valid(backend);
@@ -128,6 +128,8 @@ void Buffer::begin_sharing(Backend& backend) {
 }
 
 void Buffer::end_sharing() {
+  // The borrower lets go as soon as its last kernel is queued, not when that has run.
+  home_->expect_foreign_work();
   if (--share_count_ == 0) home_ = nullptr;
 }
 
@@ -137,7 +139,7 @@ void Buffer::take_over(Buffer& other) {
   is_host_valid_ = std::exchange(other.is_host_valid_, false);
   host_ = std::move(other.host_);
   if (host_.handle() == other.inline_) {
-    host_ = Block::borrow(std::memcpy(inline_, other.inline_, sizeof inline_));
+    host_.borrow(std::memcpy(inline_, other.inline_, sizeof inline_));
   }
   read_rate_ = other.read_rate_;
   regrets_ = other.regrets_;

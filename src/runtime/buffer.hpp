@@ -105,7 +105,11 @@ class Buffer {
 
   void reserve_on_host() {
     if (host_.handle() != nullptr) return;
-    host_ = size_bytes_ <= kInlineBytes ? Block::borrow(inline_) : Block::on_host(size_bytes_);
+    if (size_bytes_ <= kInlineBytes) {
+      host_.borrow(inline_);
+    } else {
+      host_ = Block::on_host(size_bytes_);
+    }
   }
   Copy* find(const Backend& backend);
 

@@ -23,11 +23,7 @@ bool should_time(const Decision& decision, const Request& request) {
 /// Leaves each shared buffer with only the copy that its other users see.
 void settle_shared_buffers(const Task& task, bool has_run) {
   for (const Port& port : task.ports) {
-    Backend* home = nullptr;
-    {
-      const StateLock lock;
-      home = port.buffer->home();
-    }
+    Backend* home = home_of(*port.buffer);
     if (home == nullptr) continue;
     if (has_run) bring(*port.buffer, *home);
     const StateLock lock;
@@ -101,7 +97,7 @@ void run_at_once(const Task& task) {
 }
 
 void* deliver(Buffer& buffer, Backend& backend) {
-  const double predicted_seconds = is_recording() ? cost_to_bring(buffer, backend).seconds : 0;
+  const double predicted_seconds = is_recording() ? cost_to_bring({&buffer}, backend).seconds : 0;
   const double start_seconds = now_seconds();
   void* memory = bring(buffer, backend);
   if (predicted_seconds > 0) {

@@ -14,6 +14,7 @@ namespace {
 /// A chunk's copies take long enough to hide its launch; more chunks hide more of the copies.
 constexpr std::int64_t kLeastChunkBytes = 4 * kMebibyte;
 constexpr std::int64_t kMostChunks = 32;
+/// Chunks of small items start where wide loads can.
 constexpr std::int64_t kItemAlignment = 256;
 
 bool is_uploaded_in_chunks(const Port& port, const Backend& backend) {
@@ -87,11 +88,11 @@ class Execution {
         buffer.host_block().pin_for(backend_);
       } else if (is_missing) {
         gather_seconds_ += phase(backend_.shares_host_memory() ? "download" : "upload",
-                                 [&] { bring(buffer, backend_, task_.ports); });
+                                 [&] { bring(port, backend_, task_.ports); });
       }
     }
-    // Another library may be using shared memory on any of its streams.
-    if (touches_shared_memory_) backend_.wait_for_all();
+    if (touches_shared_memory_) backend_.expect_foreign_work();
+    backend_.wait_for_foreign_work();
     if (is_timed_) backend_.wait(Lane::compute);
   }
 
@@ -115,7 +116,8 @@ class Execution {
   void run_in_chunks() {
     const auto chunk_count =
         std::min(kMostChunks, static_cast<std::int64_t>(plan_.overlap->size) / kLeastChunkBytes);
-    const std::int64_t step = round_up(divide_up(task_.item_count, chunk_count), kItemAlignment);
+    std::int64_t step = divide_up(task_.item_count, chunk_count);
+    if (step > kItemAlignment) step = round_up(step, kItemAlignment);
     const double seconds = phase("copy and run, overlapped", [&] {
       Copier copier(backend_);
       // Earlier kernels may still be using the blocks that the pool has just handed out.

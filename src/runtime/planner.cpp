@@ -22,7 +22,7 @@ void add_copies(Estimate& estimate, const Task& task, const Request& request) {
   const Backend& backend = *estimate.backend;
   for (const Port& port : task.ports) {
     if (port.use == Use::write) continue;
-    const MoveCost cost = cost_to_bring(*port.buffer, backend);
+    const MoveCost cost = cost_to_bring(port, backend);
     if (cost.seconds == 0) continue;
     estimate.prior_seconds += cost.prior_seconds;
     if (port.buffer->home() != nullptr) {

@@ -130,12 +130,6 @@ Block Block::on_host(std::int64_t size_bytes) {
   return block;
 }
 
-Block Block::borrow(void* handle) {
-  Block block;
-  block.allocation_.handle = handle;
-  return block;
-}
-
 bool Block::pin_for(Backend& backend) {
   if (!is_pooled()) return false;
   Backend*& pinned_by = allocation_.pinned_by;

@@ -37,8 +37,8 @@ class Block {
   /// Allocates on the host, aligned to 64 bytes. @throws MemoryError
   static Block on_host(std::int64_t size_bytes);
 
-  /// Refers to memory that someone else owns.
-  static Block borrow(void* handle);
+  /// Makes an empty block refer to memory that someone else owns.
+  void borrow(void* handle) { allocation_.handle = handle; }
 
   /// A pointer on the host, and else whatever the device's kernels take; null if there is none.
   [[nodiscard]] void* handle() const { return allocation_.handle; }

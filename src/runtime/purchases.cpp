@@ -14,6 +14,8 @@ namespace {
 /// Buying in the background takes one core's time and not the user's, so it pays well before the
 /// losses reach the price.
 constexpr double kShareLostBeforeBuying = 0.125;
+/// The cause of a failure, such as a full device, may pass.
+constexpr double kSecondsBeforeRetrying = 30;
 constexpr std::size_t kMostAccounts = 4096;
 
 enum class Progress : std::uint8_t { wanted, ordered, failed };
@@ -23,7 +25,14 @@ struct Account {
   double prior_seconds = 0;
   int generation = fork_generation();
   std::atomic<Progress> progress{Progress::wanted};
-  std::string failure;  ///< Set before `progress` says so.
+  std::string failure;  ///< Set, like its time, before `progress` says so.
+  double failed_at_seconds = 0;
+
+  [[nodiscard]] bool is_stale() const {
+    return generation != fork_generation() ||
+           (progress == Progress::failed &&
+            now_seconds() > failed_at_seconds + kSecondsBeforeRetrying);
+  }
 };
 
 using Accounts = std::map<std::pair<const Backend*, std::uint64_t>, std::shared_ptr<Account>>;
@@ -38,7 +47,7 @@ const std::shared_ptr<Account>& account_for(const Backend& backend, const Launch
   if (accounts().size() > kMostAccounts) accounts().clear();
   auto& account =
       accounts()[{&backend, backend.state() == DeviceState::ready ? launcher.key() : 0}];
-  if (!account || account->generation != fork_generation()) {
+  if (!account || account->is_stale()) {
     account = std::make_shared<Account>();
     account->prior_seconds = launcher.preparation_seconds();
   }
@@ -62,7 +71,8 @@ void run_preparation(const Backend& backend, const std::function<void()>& prepar
   try {
     preparation();
   } catch (const std::exception& error) {
-    if (account.progress != Progress::failed) account.failure = error.what();
+    account.failure = error.what();
+    account.failed_at_seconds = now_seconds();
     account.progress = Progress::failed;
     throw;
   }

@@ -19,7 +19,7 @@ std::string itemize(const Estimate& estimate) {
   add("start-up", estimate.price.start_seconds);
   add("compile", estimate.price.preparation_seconds);
   add("copies", estimate.move_seconds + estimate.toll_seconds);
-  const std::string total = format_seconds(estimate.total_seconds());
+  std::string total = format_seconds(estimate.total_seconds());
   if (parts.empty()) return total;
   return fmt::format("{} ({}, run {})", total, fmt::join(parts, ", "),
                      format_seconds(estimate.run_seconds));

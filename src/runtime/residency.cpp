@@ -28,28 +28,25 @@ bool is_valid_on(const Buffer& buffer, const Backend& backend) {
 }
 
 bool has_foreign_host_memory(Buffer& buffer) {
-  return buffer.home() != nullptr && buffer.home()->shares_host_memory() &&
-         !buffer.host_block().is_pooled();
+  const Backend* home = home_of(buffer);
+  return home != nullptr && home->shares_host_memory() && !buffer.host_block().is_pooled();
 }
 
-/// Waits for whatever may be writing the buffer on `device`.
-void wait_for_writers(const Buffer& buffer, Backend& device) {
-  if (buffer.home() == &device) {
-    device.wait_for_all();
-  } else {
-    device.wait(Lane::compute);
-  }
+Range bytes_to_bring(const Port& port) {
+  // A copy of shared memory serves one task only, so it need hold only what that task reads.
+  const bool is_part = port.use == Use::read && port.extent && home_of(*port.buffer) != nullptr;
+  return is_part ? *port.extent : Range{0, port.buffer->size_bytes()};
 }
 
-/// Copies all of `buffer` between the host and `device`, where its memory is `block`.
-void transfer(Buffer& buffer, Backend& device, void* block, Direction direction) {
-  const Range bytes{0, buffer.size_bytes()};
+/// Copies `bytes` of `buffer` between the host and `device`, where its memory is `block`.
+void transfer(Buffer& buffer, Backend& device, void* block, Direction direction, Range bytes) {
   const Activity activity =
       copying(device, direction, bytes.size(), has_foreign_host_memory(buffer));
   // Pinning happens once and earlier kernels are not ours, so neither is part of the timing.
   buffer.host_block().pin_for(device);
   const bool is_timed = is_due_for_timing(activity);
-  if (is_timed || buffer.home() == &device) wait_for_writers(buffer, device);
+  wait_for_other_libraries(buffer, device);
+  if (is_timed) device.wait(Lane::compute);
   const double start_seconds = now_seconds();
   Copier copier(device);
   if (direction == Direction::upload) {
@@ -74,14 +71,25 @@ Activity copying(const Backend& backend, Direction direction, std::int64_t size_
           priors.copy_latency_seconds + size / priors.copy_bytes_per_second * (is_foreign ? 2 : 1)};
 }
 
-MoveCost cost_to_bring(Buffer& buffer, const Backend& backend) {
+void wait_for_other_libraries(const Buffer& buffer, Backend& backend) {
+  if (home_of(buffer) == &backend) backend.expect_foreign_work();
+  backend.wait_for_foreign_work();
+}
+
+Backend* home_of(const Buffer& buffer) {
+  const StateLock lock;
+  return buffer.home();
+}
+
+MoveCost cost_to_bring(const Port& port, const Backend& backend) {
+  Buffer& buffer = *port.buffer;
   const StateLock lock;
   MoveCost cost;
   if (buffer.is_valid_on(backend)) return cost;
   const auto add = [&](const Backend& device, Direction direction) {
     if (device.shares_host_memory()) return;
     const Activity activity =
-        copying(device, direction, buffer.size_bytes(), has_foreign_host_memory(buffer));
+        copying(device, direction, bytes_to_bring(port).size(), has_foreign_host_memory(buffer));
     cost.seconds += predict_seconds(activity);
     cost.prior_seconds += activity.prior_seconds;
   };
@@ -108,28 +116,28 @@ void* reserve(Buffer& buffer, Backend& backend, std::span<const Port> in_use) {
                     format_bytes(static_cast<double>(backend.memory_bytes())));
 }
 
-void* bring(Buffer& buffer, Backend& backend, std::span<const Port> in_use) {
+void* bring(const Port& port, Backend& backend, std::span<const Port> in_use) {
+  Buffer& buffer = *port.buffer;
   if (is_valid_on(buffer, backend)) return reserve(buffer, backend);
   Backend& holder = holder_of(buffer);
   void* memory = reserve(buffer, backend, in_use);
+  const Range bytes = bytes_to_bring(port);
   if (backend.shares_host_memory()) {
-    transfer(buffer, holder, reserve(buffer, holder), Direction::download);
+    transfer(buffer, holder, reserve(buffer, holder), Direction::download, bytes);
   } else {
-    bring(buffer, cpu_backend());
-    transfer(buffer, backend, memory, Direction::upload);
+    bring(port, cpu_backend());
+    transfer(buffer, backend, memory, Direction::upload, bytes);
   }
   buffer.regret_seconds(backend) = 0;
   const StateLock lock;
-  buffer.mark_valid(backend);
+  if (bytes.size() == buffer.size_bytes()) buffer.mark_valid(backend);
   return memory;
 }
 
 void peek(Buffer& buffer, Range bytes, void* target) {
   Backend& holder = holder_of(buffer);
-  if (!holder.shares_host_memory()) {
-    if (buffer.home() == &holder) holder.wait_for_all();
-    ++totals.downloads;
-  }
+  wait_for_other_libraries(buffer, holder);
+  if (!holder.shares_host_memory()) ++totals.downloads;
   holder.download(Lane::compute, target, reserve(buffer, holder), bytes.first, bytes.size());
   holder.wait(Lane::compute);
 }

@@ -22,15 +22,23 @@ struct MoveCost {
 };
 
 /// Returns the time that `bring` would take.
-MoveCost cost_to_bring(Buffer& buffer, const Backend& backend);
+MoveCost cost_to_bring(const Port& port, const Backend& backend);
+
+/// Returns the device on which `buffer` is shared with another library, or null.
+Backend* home_of(const Buffer& buffer);
+
+/// Waits for the work that other libraries may have queued on `backend`, if it could touch `buffer`
+/// or memory that was shared until lately.
+void wait_for_other_libraries(const Buffer& buffer, Backend& backend);
 
 /// Returns the buffer's memory on `backend`, valid or not. If the device is full, idle buffers are
 /// moved to the host, though none of `in_use`. @throws MemoryError
 void* reserve(Buffer& buffer, Backend& backend, std::span<const Port> in_use = {});
 
-/// Returns a valid copy on `backend`, making one if need be. Nothing is in flight afterwards.
+/// Returns memory on `backend` that holds what `port` reads. Nothing is in flight afterwards.
 /// @throws DeviceError if the only copy was lost. @throws MemoryError
-void* bring(Buffer& buffer, Backend& backend, std::span<const Port> in_use = {});
+void* bring(const Port& port, Backend& backend, std::span<const Port> in_use = {});
+inline void* bring(Buffer& buffer, Backend& backend) { return bring(Port{&buffer}, backend); }
 
 /// Copies some bytes of a buffer to `target` without bringing all of it to the host.
 void peek(Buffer& buffer, Range bytes, void* target);

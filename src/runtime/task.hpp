@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -23,6 +24,8 @@ struct Port {
   Use use = Use::read;
   /// If not zero, item `i` touches only the `i`-th run of this many bytes.
   std::int64_t bytes_per_item = 0;
+  /// The bytes that are touched, if that is not all of them.
+  std::optional<Range> extent = {};
 };
 
 /// Each port's memory on the device that runs the task.
@@ -63,7 +66,7 @@ class Task {
 
   std::vector<Port> ports;
 
-  /// The items are independent, and may run in any ranges. Ranges start at multiples of 256.
+  /// The items are independent, and may run in any ranges.
   std::int64_t item_count = 1;
 
   Load load;

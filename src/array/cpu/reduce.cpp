@@ -124,7 +124,7 @@ void run_reduce(const ReduceLoop& loop, Memory memory, const Load& load) {
     return;
   }
   const Reduction reduction(loop, memory);
-  parallel_for(reduction.piece_count(), useful_thread_count(core_seconds(load)),
+  parallel_for(reduction.piece_count(), spread_for(core_seconds(load)),
                [&](Range pieces) { reduction.run(pieces); });
 }
 

@@ -121,7 +121,7 @@ std::string cublas_problem() {
   return cublas().library.problem().empty() ? "" : missing_library("cuBLAS", cublas().library);
 }
 
-bool is_cublas_started(const CudaDevice& device) { return handle_of(device).load() != nullptr; }
+void* cublas_handle(const CudaDevice& device) { return handle_of(device).load(); }
 
 void start_cublas(CudaDevice& device) {
   const std::lock_guard lock(start_mutex);

@@ -12,7 +12,9 @@ namespace breakeven::detail::cuda {
 /// Loads the library, and says why it cannot be used; empty if it can.
 std::string cublas_problem();
 
-bool is_cublas_started(const CudaDevice& device);
+/// Null until cuBLAS has started.
+void* cublas_handle(const CudaDevice& device);
+inline bool is_cublas_started(const CudaDevice& device) { return cublas_handle(device) != nullptr; }
 
 /// Makes cuBLAS ready on a started device. Any thread may call it. @throws DeviceError
 void start_cublas(CudaDevice& device);

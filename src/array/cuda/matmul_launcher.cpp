@@ -1,4 +1,5 @@
 #include "array/cuda/cublas.hpp"
+#include "array/cuda/cublas_lt.hpp"
 #include "array/launchers.hpp"
 #include "core/hash.hpp"
 
@@ -36,6 +37,7 @@ class MatmulLauncher final : public Launcher {
   }
 
   void launch(Memory memory, Range /*items*/) override {
+    if (try_multiply_with_epilogue(device_, product_, memory)) return;
     multiply(device_, product_, memory);
     if (epilogue_) epilogue_->launch(memory, {0, product_.epilogue->space.lengths[0]});
   }

@@ -16,13 +16,13 @@
 namespace breakeven::detail {
 namespace {
 
-constexpr double kLeastSecondsPerThread = 5e-6;
+constexpr double kLeastSecondsPerThread = 4e-6;
 
 /// Waking a thread takes tens of microseconds, so one stays awake across the gaps in a loop.
 constexpr double kSpinSeconds = 300e-6;
 
-/// Several parts for each thread let the others take over from one that is late.
-constexpr std::int64_t kPartsPerThread = 8;
+constexpr double kLeastSecondsPerPart = 25e-6;
+constexpr double kMostPartsPerThread = 16;
 
 /// Spins until `is_done()` or for `kSpinSeconds`, and returns which.
 template <class Predicate>
@@ -45,12 +45,13 @@ class ThreadPool {
 
   [[nodiscard]] bool survived_forks() const { return generation_ == fork_generation(); }
 
-  bool try_run(std::int64_t item_count, int width, RangeFunction function) {
+  bool try_run(std::int64_t item_count, Spread spread, RangeFunction function) {
     if (busy_.exchange(true)) return false;
-    width = grow_to(static_cast<int>(std::min<std::int64_t>(width, item_count)));
+    const int width = grow_to(
+        static_cast<int>(std::min<std::int64_t>({spread.width, item_count, std::ssize(shares_)})));
     function_ = function;
     item_count_ = item_count;
-    part_count_ = std::min(item_count, width * kPartsPerThread);
+    part_count_ = std::min<std::int64_t>(item_count, width * spread.parts_per_thread);
     unfinished_ = static_cast<int>(part_count_);
     width_ = width;
     for (int thread = 0; thread < width; ++thread) {
@@ -59,8 +60,7 @@ class ThreadPool {
       share.end = parts.last;
       share.unclaimed = static_cast<int>(parts.size());
     }
-    ++round_;
-    round_.notify_all();
+    wake_helpers_of(0);
     take_parts(0);
     if (!spin_until([&] { return unfinished_.load() == 0; })) {
       while (const int left = unfinished_.load()) unfinished_.wait(left);
@@ -76,15 +76,14 @@ class ThreadPool {
   struct alignas(128) Share {
     std::atomic<int> unclaimed{0};
     std::int64_t end = 0;
+    std::atomic<bool> is_asleep{false};
   };
 
   /// Returns the width that could be had.
   int grow_to(int width) {
     try {
       for (; started_count_ < width; ++started_count_) {
-        std::thread([this, index = started_count_, seen = round_.load()] {
-          serve(index, seen);
-        }).detach();
+        std::thread([this, index = started_count_] { serve(index); }).detach();
       }
     } catch (const std::system_error&) {
       return started_count_;
@@ -92,18 +91,25 @@ class ThreadPool {
     return width;
   }
 
-  [[noreturn]] void serve(int index, int seen_round) {
+  /// Waking costs the waker microseconds, so each thread wakes only two more.
+  void wake_helpers_of(int thread) {
+    for (int helper = 2 * thread + 1; helper <= 2 * thread + 2 && helper < width_; ++helper) {
+      std::atomic<bool>& is_asleep = shares_[static_cast<std::size_t>(helper)].is_asleep;
+      if (is_asleep.load() && is_asleep.exchange(false)) is_asleep.notify_one();
+    }
+  }
+
+  [[noreturn]] void serve(int index) {
     mark_own_thread();
+    Share& share = shares_[static_cast<std::size_t>(index)];
     for (;;) {
-      const auto is_wanted = [&] {
-        const int round = round_.load();
-        return std::exchange(seen_round, round) != round && index < width_.load();
-      };
-      if (spin_until(is_wanted)) {
-        take_parts(index);
-      } else {
-        round_.wait(seen_round);
+      if (!spin_until([&] { return share.unclaimed.load() > 0; })) {
+        share.is_asleep = true;
+        if (share.unclaimed.load() == 0) share.is_asleep.wait(true);
+        share.is_asleep = false;
       }
+      wake_helpers_of(index);
+      take_parts(index);
     }
   }
 
@@ -141,7 +147,6 @@ class ThreadPool {
   std::atomic<bool> failed_{false};
   std::exception_ptr error_;
 
-  alignas(128) std::atomic<int> round_{0};
   std::atomic<int> width_{0};
   alignas(128) std::atomic<int> unfinished_{0};
 };
@@ -161,16 +166,22 @@ int useful_thread_count(double core_seconds) {
   return static_cast<int>(std::min<double>(core_seconds / kLeastSecondsPerThread, thread_count()));
 }
 
-void run_in_parallel(std::int64_t item_count, int width, RangeFunction function) {
-  if (!thread_pool().try_run(item_count, std::min(width, thread_count()), function)) {
+Spread spread_for(double core_seconds) {
+  const int width = useful_thread_count(core_seconds);
+  const double part_count = core_seconds / width / kLeastSecondsPerPart;
+  return {width, static_cast<int>(std::clamp(part_count, 1.0, kMostPartsPerThread))};
+}
+
+void run_in_parallel(std::int64_t item_count, Spread spread, RangeFunction function) {
+  if (!thread_pool().try_run(item_count, spread, function)) {
     function.call(function.closure, {0, item_count});
   }
 }
 
 void parallel_copy(void* target, const void* source, std::int64_t size_bytes) {
   constexpr std::int64_t kPieceBytes = 16 * kKibibyte;
-  const int width = useful_thread_count(core_seconds({2 * static_cast<double>(size_bytes)}));
-  parallel_for(divide_up(size_bytes, kPieceBytes), width, [&](Range pieces) {
+  const Spread spread = spread_for(core_seconds({2 * static_cast<double>(size_bytes)}));
+  parallel_for(divide_up(size_bytes, kPieceBytes), spread, [&](Range pieces) {
     const std::int64_t first = pieces.first * kPieceBytes;
     const std::int64_t last = std::min(pieces.last * kPieceBytes, size_bytes);
     std::memcpy(static_cast<char*>(target) + first, static_cast<const char*>(source) + first,

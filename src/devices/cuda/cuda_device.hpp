@@ -47,7 +47,7 @@ class CudaDevice final : public Backend {
   void hold(Lane lane, const Event& event) override;
   void wait_for(const Event& event) override;
   void wait(Lane lane) override;
-  void wait_for_all() override;
+
   void after_fork_in_child() override;
   [[nodiscard]] std::uintptr_t native_queue() const override;
   void hold_native_queue(std::uintptr_t queue, const Event& event) override;
@@ -72,6 +72,7 @@ class CudaDevice final : public Backend {
 
  private:
   std::string open() override;
+  void wait_for_all() override;
 
   Hardware hardware_;
   std::array<cudaStream_t, 3> streams_{};

@@ -39,7 +39,7 @@ std::vector<std::filesystem::path> library_folders(std::string_view name) {
   const auto packages = library_directory() / ".." / ".." / "nvidia";
   std::vector<std::filesystem::path> folders{
       packages / fmt::format("cu{}", kMajorVersion) / "lib",
-      packages / (name == "nvrtc" ? "cuda_nvrtc" : name) / "lib", ""};
+      packages / (name == "nvrtc" ? "cuda_nvrtc" : name.substr(0, name.find("Lt"))) / "lib", ""};
   if (const auto home = environment("CUDA_HOME")) folders.emplace_back(*home + "/lib64");
   folders.emplace_back("/usr/local/cuda/lib64");
   return folders;
