@@ -123,6 +123,9 @@ struct WriteOptions {
 /// the text lives.
 [[nodiscard]] Array line_offsets(const Array& text);
 
+/// Returns, as int64, the number of line feeds before each byte of `text`, computed where it lives.
+[[nodiscard]] Array line_numbers(const Array& text);
+
 /// Writes the .gzi index of a BGZF file, from its blocks' headers; nothing is inflated.
 /// @throws FormatError if the file holds plain gzip.
 void write_index(const Input& input, const std::filesystem::path& index,

@@ -55,6 +55,7 @@ std::map<std::string, std::int64_t> counters() {
           {"tasks", totals.tasks},
           {"uploads", totals.uploads},
           {"downloads", totals.downloads},
+          {"downloaded_bytes", totals.downloaded_bytes},
           {"host_live_bytes", host.live_bytes},
           {"host_peak_bytes", host.peak_bytes},
           {"device_live_bytes", device_live_bytes}};

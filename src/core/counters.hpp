@@ -12,6 +12,7 @@ struct Totals {
   std::atomic<std::int64_t> tasks{0};
   std::atomic<std::int64_t> uploads{0};
   std::atomic<std::int64_t> downloads{0};
+  std::atomic<std::int64_t> downloaded_bytes{0};
 };
 
 inline constinit Totals totals;

@@ -1,6 +1,7 @@
 #include "core/system.hpp"
 
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <pthread.h>
 #include <sched.h>
 #include <sys/mman.h>
@@ -115,10 +116,24 @@ void unmap_pages(void* pages, std::int64_t size_bytes) {
   munmap(pages, static_cast<std::size_t>(size_bytes));
 }
 
+void populate_pages([[maybe_unused]] void* pages, [[maybe_unused]] std::int64_t size_bytes) {
+#if defined(MADV_POPULATE_WRITE)
+  madvise(pages, static_cast<std::size_t>(size_bytes), MADV_POPULATE_WRITE);
+#endif
+}
+
 void keep_pages_across_fork([[maybe_unused]] void* pages,
                             [[maybe_unused]] std::int64_t size_bytes) {
 #if defined(MADV_DOFORK)
   madvise(pages, static_cast<std::size_t>(size_bytes), MADV_DOFORK);
+#endif
+}
+
+void widen_pipe([[maybe_unused]] int descriptor) {
+#if defined(F_SETPIPE_SZ)
+  if (fcntl(descriptor, F_GETPIPE_SZ) < kMebibyte) {
+    fcntl(descriptor, F_SETPIPE_SZ, static_cast<int>(kMebibyte));
+  }
 #endif
 }
 

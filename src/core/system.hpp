@@ -44,8 +44,14 @@ std::filesystem::path library_directory();
 void* map_pages(std::int64_t size_bytes);
 void unmap_pages(void* pages, std::int64_t size_bytes);
 
+/// Faults pages in, if the system can do so without changing them.
+void populate_pages(void* pages, std::int64_t size_bytes);
+
 /// Lets a child of `fork` see pages that a driver may have hidden from it.
 void keep_pages_across_fork(void* pages, std::int64_t size_bytes);
+
+/// Gives a pipe a larger buffer if the system allows it, so that its ends take turns less often.
+void widen_pipe(int descriptor);
 
 bool is_main_thread();
 

@@ -102,6 +102,7 @@ class Backend {
   virtual Event mark(Lane /*lane*/) { return {}; }
   /// Holds back later work on `lane` until `event`.
   virtual void hold(Lane /*lane*/, const Event& /*event*/) {}
+  virtual bool has_passed(const Event& /*event*/) { return true; }
   virtual void wait_for(const Event& /*event*/) {}
   virtual void wait(Lane /*lane*/) {}
   /// Notes that another library may have queued work on memory that we are going to use.

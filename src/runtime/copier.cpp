@@ -1,6 +1,7 @@
 #include "runtime/copier.hpp"
 
 #include "breakeven/errors.hpp"
+#include "core/counters.hpp"
 #include "devices/cpu/thread_pool.hpp"
 
 namespace breakeven::detail {
@@ -46,6 +47,7 @@ void Copier::upload(Lane lane, Block& host, void* block, Range bytes) {
 }
 
 void Copier::download(Lane lane, Block& host, const void* block, Range bytes) {
+  totals.downloaded_bytes += bytes.size();
   char* target = static_cast<char*>(host.handle());
   if (goes_directly(lane, host, bytes)) {
     backend_.download(lane, target + bytes.first, block, bytes.first, bytes.size());

@@ -60,21 +60,25 @@ void run(const Task& task, const Request& request) {
   const double start_seconds = now_seconds();
   Decision decision = place(task, request);
   std::string reason = phases != nullptr ? reason_for(decision) : "";
+  double host_share = 1;
   try {
-    execute(task, request, decision.choice(), should_time(decision, request), phases);
+    host_share = execute(task, request, decision, should_time(decision, request), phases);
   } catch (const Error& error) {
     settle_shared_buffers(task, false);
-    const bool may_move = decision.cause == Cause::cheapest || decision.cause == Cause::probe;
+    const bool may_move = decision.cause != Cause::named && decision.cause != Cause::shared_memory;
     if (!may_move || decision.choice().backend->id().is_cpu()) throw;
     reason = fmt::format("{} failed: {}", to_string(decision.choice().backend->id()), error.what());
     decision = place(task, {Device::cpu(), request.is_read_on_host, request.is_awaited});
-    execute(task, request, decision.choice(), true, phases);
+    execute(task, request, decision, true, phases);
   }
   settle_shared_buffers(task, true);
   if (task.is_last_stage) hand_over_results(task, request, phases);
   if (phases != nullptr) {
-    const Estimate& plan = decision.choice();
-    record_step({task.name(), plan.backend->id(), plan.total_seconds(), 0, std::move(reason)},
+    if (decision.cause == Cause::divided) {
+      reason += fmt::format("; they shared it, and the cpu did {:.0f}%", 100 * host_share);
+    }
+    const Device device = host_share == 1 ? Device::cpu() : decision.choice().backend->id();
+    record_step({task.name(), device, decision.predicted_seconds(), 0, std::move(reason)},
                 start_seconds, *phases);
   }
 }

@@ -1,8 +1,10 @@
 #include "runtime/pipeline.hpp"
 
 #include <algorithm>
+#include <deque>
 
 #include "core/counters.hpp"
+#include "devices/cpu/cpu_device.hpp"
 #include "devices/registry.hpp"
 #include "runtime/copier.hpp"
 #include "runtime/locks.hpp"
@@ -17,13 +19,17 @@ constexpr std::int64_t kMostChunks = 32;
 /// Chunks of small items start where wide loads can.
 constexpr std::int64_t kItemAlignment = 256;
 
+/// One chunk for each lane, and one to last while the CPU does its next batch.
+constexpr std::size_t kMostChunksInFlight = 4;
+constexpr double kHostBatchSeconds = 400e-6;
+
 bool is_uploaded_in_chunks(const Port& port, const Backend& backend) {
-  return port.use == Use::read && port.bytes_per_item > 0 && port.buffer->on_host() != nullptr &&
+  return port.use == Use::read && port.has_chunks() && port.buffer->on_host() != nullptr &&
          !port.buffer->is_valid_on(backend);
 }
 
 bool is_downloaded_in_chunks(const Port& port, const Task& task, const Request& request) {
-  return port.use == Use::write && port.bytes_per_item > 0 && port.buffer->home() == nullptr &&
+  return port.use == Use::write && port.has_chunks() && port.buffer->home() == nullptr &&
          request.is_read_on_host && task.is_last_stage;
 }
 
@@ -40,23 +46,20 @@ class Execution {
         memory_(task.ports.size()),
         chunked_(task.ports.size()) {}
 
-  void run() {
-    if (backend_.state() != DeviceState::ready) phase("start-up", [&] { start_device(backend_); });
-    if (plan_.launcher && !plan_.launcher->is_prepared()) {
-      phase("compile", [&] { prepare(backend_, *plan_.launcher); });
-    }
+  double run(bool is_divided) {
     try {
-      gather();
-      if (plan_.overlap) {
-        run_in_chunks();
+      if (is_divided) {
+        run_divided();
       } else {
-        run_whole();
+        run_alone();
       }
     } catch (...) {
       discard_doubtful_copies();
       throw;
     }
     commit();
+    if (backend_.id().is_cpu()) return 1;
+    return static_cast<double>(host_item_count_) / static_cast<double>(task_.item_count);
   }
 
  private:
@@ -113,34 +116,90 @@ class Execution {
     if (is_timed_) observe(plan_.run, seconds);
   }
 
-  void run_in_chunks() {
-    const auto chunk_count =
-        std::min(kMostChunks, static_cast<std::int64_t>(plan_.overlap->size) / kLeastChunkBytes);
-    std::int64_t step = divide_up(task_.item_count, chunk_count);
-    if (step > kItemAlignment) step = round_up(step, kItemAlignment);
+  void run_alone() {
+    if (backend_.state() != DeviceState::ready) phase("start-up", [&] { start_device(backend_); });
+    if (plan_.launcher && !plan_.launcher->is_prepared()) {
+      phase("compile", [&] { prepare(backend_, *plan_.launcher); });
+    }
+    gather();
+    if (!plan_.overlap) return run_whole();
     const double seconds = phase("copy and run, overlapped", [&] {
       Copier copier(backend_);
-      // Earlier kernels may still be using the blocks that the pool has just handed out.
-      backend_.hold(Lane::upload, backend_.mark(Lane::compute));
-      for (std::int64_t first = 0; first < task_.item_count; first += step) {
-        const Range items{first, std::min(first + step, task_.item_count)};
-        copy_chunk(copier, Use::read, items);
-        backend_.hold(Lane::compute, backend_.mark(Lane::upload));
-        launch(items);
-        backend_.hold(Lane::download, backend_.mark(Lane::compute));
-        copy_chunk(copier, Use::write, items);
-      }
+      for (Range left{0, task_.item_count}; left.size() > 0;) queue_chunk(copier, left);
       copier.finish();
       if (is_timed_ || touches_shared_memory_) backend_.wait(Lane::compute);
     });
     if (is_timed_) observe(*plan_.overlap, gather_seconds_ + seconds);
   }
 
+  /// The accelerator takes chunks from the front and the CPU batches from the back, until they
+  /// meet. One thread feeds both: it tops up the accelerator's queue between batches.
+  void run_divided() {
+    std::vector<void*> host_memory;
+    for (const Port& port : task_.ports)
+      host_memory.push_back(reserve(*port.buffer, cpu_backend()));
+    const double item_seconds = core_seconds(task_.load) / static_cast<double>(task_.item_count);
+    const auto batch_size =
+        thread_count() * static_cast<std::int64_t>(std::max(2.0, kHostBatchSeconds / item_seconds));
+    Range left{0, task_.item_count};
+    const auto run_batch = [&](std::int64_t size) {
+      const Range items{std::max(left.first, left.last - size), left.last};
+      task_.run_on_cpu(host_memory, items);
+      left.last = items.first;
+      host_item_count_ += items.size();
+    };
+    const auto is_ready = [&] {
+      return backend_.state() == DeviceState::ready && plan_.launcher->is_prepared();
+    };
+    if (!is_ready()) {
+      is_timed_ = false;
+      phase("run on the cpu, while the device starts", [&] {
+        while (left.size() > 0 && !is_ready()) run_batch(8 * batch_size);
+      });
+      if (left.size() == 0) return;
+    }
+    gather();
+    const double seconds = phase("copy and run, overlapped, beside the cpu", [&] {
+      Copier copier(backend_);
+      for (std::deque<Event> in_flight; left.size() > 0;) {
+        while (!in_flight.empty() && backend_.has_passed(in_flight.front())) in_flight.pop_front();
+        while (in_flight.size() < kMostChunksInFlight && left.size() > 0) {
+          queue_chunk(copier, left);
+          in_flight.push_back(backend_.mark(Lane::download));
+        }
+        if (left.size() > 0) run_batch(batch_size);
+      }
+      copier.finish();
+    });
+    if (is_timed_) observe(*plan_.overlap, gather_seconds_ + seconds);
+  }
+
+  [[nodiscard]] std::int64_t chunk_size() const {
+    const auto chunk_count =
+        std::min(kMostChunks, static_cast<std::int64_t>(plan_.overlap->size) / kLeastChunkBytes);
+    const std::int64_t size =
+        std::max(divide_up(task_.item_count, chunk_count), task_.least_launch_items);
+    return size > kItemAlignment ? round_up(size, kItemAlignment) : size;
+  }
+
+  /// Takes a chunk from the front of `left`, and queues its upload, kernel and download.
+  void queue_chunk(Copier& copier, Range& left) {
+    // Earlier kernels may still be using the blocks that the pool has just handed out.
+    if (left.first == 0) backend_.hold(Lane::upload, backend_.mark(Lane::compute));
+    const Range items{left.first, std::min(left.first + chunk_size(), left.last)};
+    left.first = items.last;
+    copy_chunk(copier, Use::read, items);
+    backend_.hold(Lane::compute, backend_.mark(Lane::upload));
+    launch(items);
+    backend_.hold(Lane::download, backend_.mark(Lane::compute));
+    copy_chunk(copier, Use::write, items);
+  }
+
   void copy_chunk(Copier& copier, Use use, Range items) {
     for (std::size_t index = 0; index < memory_.size(); ++index) {
       const Port& port = task_.ports[index];
       if (!chunked_[index] || port.use != use) continue;
-      const Range bytes{items.first * port.bytes_per_item, items.last * port.bytes_per_item};
+      const Range bytes = port.bytes_of(items);
       if (use == Use::read) {
         copier.upload(Lane::upload, port.buffer->host_block(), memory_[index], bytes);
       } else {
@@ -155,11 +214,17 @@ class Execution {
       const Port& port = task_.ports[index];
       Buffer& buffer = *port.buffer;
       if (chunked_[index]) {
-        buffer.mark_valid(backend_);
         buffer.mark_valid(cpu_backend());
+        const bool is_whole = port.use == Use::write ||
+                              port.bytes_of({0, task_.item_count}).size() == buffer.size_bytes();
+        if (is_whole && host_item_count_ == 0) {
+          buffer.mark_valid(backend_);
+        } else {
+          buffer.drop(backend_);
+        }
         ++(port.use == Use::read ? totals.uploads : totals.downloads);
       } else if (port.use != Use::read) {
-        buffer.mark_written(backend_);
+        buffer.mark_written(host_item_count_ > 0 ? cpu_backend() : backend_);
       }
       buffer.regret_seconds(backend_) = 0;
     }
@@ -188,6 +253,7 @@ class Execution {
   std::vector<bool> chunked_;
   bool touches_shared_memory_ = false;
   bool has_launched_ = false;
+  std::int64_t host_item_count_ = 0;  ///< What the CPU did of a divided task.
   double gather_seconds_ = 0;
 };
 
@@ -202,16 +268,25 @@ Overlap overlap_of(const Task& task, const Request& request, const Backend& back
     if (port.use == Use::update) return {};
     const bool uploads = is_uploaded_in_chunks(port, backend);
     const bool downloads = is_downloaded_in_chunks(port, task, request);
-    if (uploads || downloads) overlap.size_bytes += port.buffer->size_bytes();
+    if (uploads || downloads) overlap.size_bytes += port.bytes_of({0, task.item_count}).size();
     overlap.uploads |= uploads;
     overlap.downloads |= downloads;
   }
   return overlap.size_bytes >= 2 * kLeastChunkBytes ? overlap : Overlap{};
 }
 
-void execute(const Task& task, const Request& request, Estimate& plan, bool is_timed,
-             std::vector<Phase>* phases) {
-  Execution(task, request, plan, is_timed, phases).run();
+bool can_divide(const Task& task, const Request& request) {
+  const StateLock lock;
+  return task.is_divisible && std::ranges::all_of(task.ports, [&](const Port& port) {
+           return port.use == Use::read ? port.buffer->on_host() != nullptr
+                                        : is_downloaded_in_chunks(port, task, request);
+         });
+}
+
+double execute(const Task& task, const Request& request, Decision& decision, bool is_timed,
+               std::vector<Phase>* phases) {
+  return Execution(task, request, decision.choice(), is_timed, phases)
+      .run(decision.cause == Cause::divided);
 }
 
 }  // namespace breakeven::detail

@@ -18,9 +18,14 @@ struct Overlap {
 
 Overlap overlap_of(const Task& task, const Request& request, const Backend& backend);
 
-/// Runs the task. If it throws, no valid copy of any port has changed, so it may run again.
-/// `phases` gets what happened, if it is not null. `is_timed` awaits the task and learns from it.
-void execute(const Task& task, const Request& request, Estimate& plan, bool is_timed,
-             std::vector<Phase>* phases);
+/// Says whether the CPU could do some items and an accelerator the rest: the task's bytes start
+/// and end on the host.
+bool can_divide(const Task& task, const Request& request);
+
+/// Runs the task, and returns the share of its items that the CPU did. If it throws, no valid copy
+/// of any port has changed, so it may run again. `phases` gets what happened, if it is not null.
+/// `is_timed` awaits the task and learns from it.
+double execute(const Task& task, const Request& request, Decision& decision, bool is_timed,
+               std::vector<Phase>* phases);
 
 }  // namespace breakeven::detail

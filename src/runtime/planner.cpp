@@ -25,7 +25,7 @@ void add_copies(Estimate& estimate, const Task& task, const Request& request) {
     const MoveCost cost = cost_to_bring(port, backend);
     if (cost.seconds == 0) continue;
     estimate.prior_seconds += cost.prior_seconds;
-    if (port.buffer->home() != nullptr) {
+    if (is_copied_for_one_task(port)) {
       estimate.toll_seconds += cost.seconds;
     } else {
       estimate.move_seconds += cost.seconds;
@@ -131,6 +131,24 @@ void consider_probes(Decision& decision) {
   }
 }
 
+/// Lets the CPU and an accelerator work on one task, the CPU alone until the other is ready.
+void consider_dividing(Decision& decision) {
+  const Estimate& host = decision.estimates[0];
+  for (std::size_t index = 1; index < decision.estimates.size(); ++index) {
+    Estimate& rival = decision.estimates[index];
+    if (!rival.launcher || !rival.obstacle.empty() || !rival.overlap ||
+        rival.score() > host.score())
+      continue;
+    if (index == decision.chosen && rival.price.seconds() > 0) {
+      rival.price.is_ordered = note_loss(*rival.backend, *rival.launcher, host.score());
+    }
+    if (rival.price.seconds() > 0 && !rival.price.is_ordered) continue;
+    decision.chosen = index;
+    decision.cause = Cause::divided;
+    return;
+  }
+}
+
 /// Charges the time that `rival` would have saved to what it lacked: the inputs, or a purchase.
 void book_losses(Estimate& rival, const Estimate& winner, const Task& task) {
   if (!rival.obstacle.empty()) return;
@@ -180,6 +198,7 @@ Decision place(const Task& task, const Request& request) {
   for (Estimate& rival : decision.estimates) {
     if (&rival != &decision.choice()) book_losses(rival, decision.choice(), task);
   }
+  if (decision.cause == Cause::cheapest && can_divide(task, request)) consider_dividing(decision);
   return decision;
 }
 

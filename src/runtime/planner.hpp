@@ -39,12 +39,22 @@ struct Estimate {
   }
 };
 
-enum class Cause : std::uint8_t { named, shared_memory, cheapest, probe };
+enum class Cause : std::uint8_t { named, shared_memory, cheapest, probe, divided };
 
 struct Decision {
   std::vector<Estimate> estimates;
   std::size_t chosen = 0;
   Cause cause = Cause::cheapest;
+
+  /// If the task is divided, the two work side by side once the accelerator's price is paid.
+  [[nodiscard]] double predicted_seconds() const {
+    const Estimate& plan = estimates[chosen];
+    if (cause != Cause::divided) return plan.total_seconds();
+    const double alone = estimates[0].total_seconds();
+    const double delay = std::min(alone, plan.price.seconds());
+    const double other = plan.total_seconds() - plan.price.seconds();
+    return delay + (alone - delay) * other / (alone + other);
+  }
 
   [[nodiscard]] Estimate& choice() { return estimates[chosen]; }
   [[nodiscard]] const Estimate& choice() const { return estimates[chosen]; }

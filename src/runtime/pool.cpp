@@ -7,7 +7,9 @@
 
 #include "core/arithmetic.hpp"
 #include "core/fail.hpp"
+#include "core/system.hpp"
 #include "core/text.hpp"
+#include "devices/cpu/thread_pool.hpp"
 #include "devices/registry.hpp"
 #include "runtime/locks.hpp"
 
@@ -138,7 +140,14 @@ bool Block::pin_for(Backend& backend) {
                                pinned_by->id().kind() != backend.id().kind())) {
     std::exchange(pinned_by, nullptr)->unpin(handle());
   }
-  if (pinned_by == nullptr && backend.pin(handle(), allocation_.capacity_bytes)) {
+  if (pinned_by != nullptr) return true;
+  // Pinning would fault fresh pages in on one thread.
+  constexpr std::int64_t kPieceBytes = 8 * kMebibyte;
+  parallel_for(allocation_.capacity_bytes / kPieceBytes, thread_count(), [&](Range pieces) {
+    populate_pages(static_cast<char*>(handle()) + pieces.first * kPieceBytes,
+                   pieces.size() * kPieceBytes);
+  });
+  if (backend.pin(handle(), allocation_.capacity_bytes)) {
     pinned_by = &backend;
     allocation_.pin_round = current_pin_round;
   }

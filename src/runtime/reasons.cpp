@@ -46,6 +46,9 @@ std::string reason_for(const Decision& decision) {
   if (decision.cause == Cause::named) return name_of(winner) + " was named";
   if (decision.cause == Cause::shared_memory) return "it writes memory that another library shares";
   if (decision.estimates.size() == 1) return "there is no GPU to use";
+  if (decision.cause == Cause::divided) {
+    return fmt::format("{}; {}", describe_rival(decision.estimates[0]), describe_rival(winner));
+  }
   std::vector<std::string> clauses;
   bool is_cheapest_now = true;
   for (const Estimate& rival : decision.estimates) {

@@ -33,8 +33,7 @@ bool has_foreign_host_memory(Buffer& buffer) {
 }
 
 Range bytes_to_bring(const Port& port) {
-  // A copy of shared memory serves one task only, so it need hold only what that task reads.
-  const bool is_part = port.use == Use::read && port.extent && home_of(*port.buffer) != nullptr;
+  const bool is_part = port.use == Use::read && port.extent && is_copied_for_one_task(port);
   return is_part ? *port.extent : Range{0, port.buffer->size_bytes()};
 }
 
@@ -74,6 +73,10 @@ Activity copying(const Backend& backend, Direction direction, std::int64_t size_
 void wait_for_other_libraries(const Buffer& buffer, Backend& backend) {
   if (home_of(buffer) == &backend) backend.expect_foreign_work();
   backend.wait_for_foreign_work();
+}
+
+bool is_copied_for_one_task(const Port& port) {
+  return port.is_read_once || home_of(*port.buffer) != nullptr;
 }
 
 Backend* home_of(const Buffer& buffer) {
@@ -137,7 +140,10 @@ void* bring(const Port& port, Backend& backend, std::span<const Port> in_use) {
 void peek(Buffer& buffer, Range bytes, void* target) {
   Backend& holder = holder_of(buffer);
   wait_for_other_libraries(buffer, holder);
-  if (!holder.shares_host_memory()) ++totals.downloads;
+  if (!holder.shares_host_memory()) {
+    ++totals.downloads;
+    totals.downloaded_bytes += bytes.size();
+  }
   holder.download(Lane::compute, target, reserve(buffer, holder), bytes.first, bytes.size());
   holder.wait(Lane::compute);
 }

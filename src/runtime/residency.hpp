@@ -27,6 +27,9 @@ MoveCost cost_to_bring(const Port& port, const Backend& backend);
 /// Returns the device on which `buffer` is shared with another library, or null.
 Backend* home_of(const Buffer& buffer);
 
+/// Says whether a copy of the port serves no later task, and so need hold only its extent.
+bool is_copied_for_one_task(const Port& port);
+
 /// Waits for the work that other libraries may have queued on `backend`, if it could touch `buffer`
 /// or memory that was shared until lately.
 void wait_for_other_libraries(const Buffer& buffer, Backend& backend);

@@ -22,10 +22,19 @@ enum class Use : std::uint8_t {
 struct Port {
   Buffer* buffer = nullptr;
   Use use = Use::read;
-  /// If not zero, item `i` touches only the `i`-th run of this many bytes.
-  std::int64_t bytes_per_item = 0;
   /// The bytes that are touched, if that is not all of them.
   std::optional<Range> extent = {};
+  bool is_read_once = false;  ///< No later task will want these bytes on a device.
+
+  // A port can travel in chunks if each item has bytes of its own: this many, or as located.
+  std::int64_t bytes_per_item = 0;
+  std::function<Range(Range items)> locate = {};
+
+  [[nodiscard]] bool has_chunks() const { return bytes_per_item > 0 || locate; }
+  [[nodiscard]] Range bytes_of(Range items) const {
+    return locate ? locate(items)
+                  : Range{items.first * bytes_per_item, items.last * bytes_per_item};
+  }
 };
 
 /// Each port's memory on the device that runs the task.
@@ -68,6 +77,11 @@ class Task {
 
   /// The items are independent, and may run in any ranges.
   std::int64_t item_count = 1;
+  /// Fewer items than this leave an accelerator idle.
+  std::int64_t least_launch_items = 1;
+  /// True if the CPU is quick enough at it to be worth a share beside an accelerator. All devices
+  /// must then give the same bits.
+  bool is_divisible = false;
 
   Load load;
   /// Tasks of one family share a correction of their cost until they have been timed themselves.

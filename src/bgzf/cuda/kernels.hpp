@@ -19,9 +19,9 @@ std::int64_t scratch_bytes_per_block();
 /// Inflates and verifies `block_count` blocks. Sets each one's `is_bad` to 0, or to 1 if zlib would
 /// reject its data, the data does not end in its last byte, or the size or CRC is wrong. A block
 /// reads only its own header, data and trailer, and writes only its own plain bytes.
-cudaError_t launch_inflate(const std::uint8_t* packed, const Block* blocks, std::int64_t block_count,
-                           std::uint8_t* plain, std::uint8_t* is_bad, void* scratch,
-                           cudaStream_t stream);
+cudaError_t launch_inflate(const std::uint8_t* packed, const Block* blocks,
+                           std::int64_t block_count, std::uint8_t* plain, std::uint8_t* is_bad,
+                           void* scratch, cudaStream_t stream);
 
 /// Finds, in any order, each place where the usual 18-byte header starts a block that ends within
 /// `size_bytes`. `plain_offset` is left zero. `*found_count` gets their number, of which only the
@@ -41,6 +41,11 @@ cudaError_t launch_count_lines(const std::uint8_t* text, std::int64_t size_bytes
 /// with one.
 cudaError_t launch_write_line_offsets(const std::uint8_t* text, std::int64_t size_bytes,
                                       const std::int64_t* counts, std::int64_t* offsets,
+                                      cudaStream_t stream);
+
+/// Writes the number of line feeds before each byte.
+cudaError_t launch_write_line_numbers(const std::uint8_t* text, std::int64_t size_bytes,
+                                      const std::int64_t* counts, std::int64_t* numbers,
                                       cudaStream_t stream);
 
 }  // namespace breakeven::detail::bgzf::cuda

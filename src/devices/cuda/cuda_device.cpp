@@ -155,6 +155,12 @@ void CudaDevice::hold_native_queue(std::uintptr_t queue, const Event& event) {
         "ordering streams");
 }
 
+bool CudaDevice::has_passed(const Event& event) {
+  const cudaError_t state = cudaEventQuery(event_of(event));
+  if (state != cudaErrorNotReady) check(state, "queued work");
+  return succeeded(state);
+}
+
 void CudaDevice::wait_for(const Event& event) {
   check(cudaEventSynchronize(event_of(event)), "queued work");
 }

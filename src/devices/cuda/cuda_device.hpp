@@ -45,6 +45,7 @@ class CudaDevice final : public Backend {
                 std::int64_t size_bytes) override;
   Event mark(Lane lane) override;
   void hold(Lane lane, const Event& event) override;
+  bool has_passed(const Event& event) override;
   void wait_for(const Event& event) override;
   void wait(Lane lane) override;
 

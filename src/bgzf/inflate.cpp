@@ -1,0 +1,154 @@
+#include "bgzf/inflate.hpp"
+
+#include <bit>
+#include <cstring>
+
+#include "bgzf/cpu/inflate_block.hpp"
+#include "bgzf/kernel_task.hpp"
+#include "core/hash.hpp"
+#include "devices/registry.hpp"
+#include "runtime/device_choice.hpp"
+#include "runtime/engine.hpp"
+#include "runtime/locks.hpp"
+#include "runtime/residency.hpp"
+
+namespace breakeven::detail::bgzf {
+namespace {
+
+/// libdeflate's time, in additions of float32: copying goes by plain bytes, decoding by packed.
+constexpr double kOperationsPerPlainByte = 8;
+constexpr double kOperationsPerPackedByte = 80;
+
+constexpr std::int64_t kLeastLaunchBlocks = 512;
+
+/// A smaller buffer would not be pinned, and downloading into it would stall the pipeline.
+constexpr std::int64_t kLeastPinnedBytes = 64 * kKibibyte;
+
+/// Returns the plain bytes, and the first block that the device rejected.
+Inflated run_inflate(const Bytes& packed, std::span<const Block> blocks,
+                     const InflateOptions& options) {
+  const auto plain_bytes_of = [blocks](Range items) {
+    const Block& last = blocks[static_cast<std::size_t>(items.last - 1)];
+    return Range{blocks[static_cast<std::size_t>(items.first)].plain_offset,
+                 last.plain_offset + last.plain_bytes};
+  };
+  const auto packed_bytes_of = [blocks, start = packed.range.first](Range items) {
+    return Range{start + blocks[static_cast<std::size_t>(items.first)].start(),
+                 start + blocks[static_cast<std::size_t>(items.last - 1)].end()};
+  };
+  const Range all{0, std::ssize(blocks)};
+  const std::int64_t plain_bytes = plain_bytes_of(all).size();
+  auto plain = std::make_shared<Value>(DType::uint8, plain_bytes);
+  Buffer table(static_cast<std::int64_t>(blocks.size_bytes()));
+  std::memcpy(table.create_on_host(), blocks.data(), blocks.size_bytes());
+  Buffer verdicts(all.size() > kLeastLaunchBlocks ? std::max(all.size(), kLeastPinnedBytes)
+                                                  : all.size());
+
+  KernelTask task("inflate", plain_bytes, {Kernel::inflate, {}, 0, options.most_threads}, packed);
+  Port& input = task.ports[0];
+  input.extent = packed_bytes_of(all);
+  input.is_read_once = input.extent->size() < input.buffer->size_bytes();
+  input.locate = packed_bytes_of;
+  const auto packed_bytes = static_cast<double>(input.extent->size());
+  task.ports.push_back({.buffer = &table, .is_read_once = true});
+  task.ports.push_back({.buffer = &plain->buffer, .use = Use::write, .locate = plain_bytes_of});
+  task.ports.push_back({.buffer = &verdicts, .use = Use::write, .bytes_per_item = 1});
+  task.item_count = all.size();
+  task.least_launch_items = kLeastLaunchBlocks;
+  task.is_divisible = true;
+  task.result_bytes = plain_bytes;
+  task.load = {packed_bytes + static_cast<double>(plain_bytes),
+               kOperationsPerPackedByte * packed_bytes +
+                   kOperationsPerPlainByte * static_cast<double>(plain_bytes)};
+  run(task, {options.device, options.is_read_on_host, true});
+
+  const std::span is_bad(static_cast<const char*>(bring(verdicts, cpu_backend())), blocks.size());
+  const auto bad = std::ranges::find(is_bad, 1);
+  Inflated result{Access::make(std::move(plain), {plain_bytes}, options.device), {}};
+  if (bad != is_bad.end()) result.first_bad_block = bad - is_bad.begin();
+  return result;
+}
+
+bool is_rejected_on_host(const Bytes& packed, const Block& block) {
+  std::vector<std::uint8_t> data(block.packed_bytes + kTrailerBytes);
+  std::vector<std::uint8_t> plain(kMostBlockBytes);
+  const std::int64_t start = packed.range.first + block.packed_offset;
+  peek(packed.value->buffer, {start, start + std::ssize(data)}, data.data());
+  return inflate_block(block, data.data(), plain.data()) != Fault::none;
+}
+
+/// Returns every place that looks like a block, in any order; nothing if there are too many.
+std::optional<std::vector<Block>> find_candidates(const Bytes& packed, Device device) {
+  constexpr std::int64_t kLeastUsualBlockBytes = 512;
+  const std::int64_t capacity = packed.range.size() / kLeastUsualBlockBytes + 4096;
+  Buffer found(capacity * std::int64_t{sizeof(Block)});
+  Buffer found_count(sizeof(std::int64_t));
+  KernelTask task("find blocks in", packed.range.size(), {Kernel::find_headers, {}, capacity},
+                  packed);
+  task.ports.push_back({&found, Use::write});
+  task.ports.push_back({&found_count, Use::write});
+  run(task, {device});
+  std::int64_t count = 0;
+  peek(found_count, {0, sizeof count}, &count);
+  if (count == 0 || count > capacity) return {};
+  std::vector<Block> candidates(static_cast<std::size_t>(count));
+  peek(found, {0, count * std::int64_t{sizeof(Block)}}, candidates.data());
+  return candidates;
+}
+
+/// Follows the blocks from the first byte to the last, past lookalikes inside their data.
+std::optional<std::vector<Block>> chain(const std::vector<Block>& candidates,
+                                        std::int64_t size_bytes) {
+  // Sorting them would take a tenth as long as inflating them.
+  std::vector<const Block*> by_start(std::bit_ceil(2 * candidates.size()));
+  const auto slot_of = [&](std::int64_t start) -> const Block*& {
+    for (std::size_t slot = hash_values(0, start);; ++slot) {
+      const Block*& entry = by_start[slot & (by_start.size() - 1)];
+      if (entry == nullptr || entry->start() == start) return entry;
+    }
+  };
+  for (const Block& candidate : candidates) slot_of(candidate.start()) = &candidate;
+  std::vector<Block> blocks;
+  blocks.reserve(candidates.size());
+  for (std::int64_t start = 0, plain_offset = 0; start < size_bytes;) {
+    const Block* block = slot_of(start);
+    if (block == nullptr || block->plain_bytes > kMostBlockBytes) return {};
+    blocks.emplace_back(*block).plain_offset = plain_offset;
+    start = block->end();
+    plain_offset += block->plain_bytes;
+  }
+  return blocks;
+}
+
+}  // namespace
+
+Inflated inflate(const Array& packed, std::span<const Block> blocks,
+                 const InflateOptions& options) {
+  device_for_new_array(options.device);
+  if (blocks.empty()) {
+    auto nothing = std::make_shared<Value>(DType::uint8, 0);
+    nothing->buffer.create_on_host();
+    return {Access::make(std::move(nothing), {0}, options.device), {}};
+  }
+  const EngineLock lock;
+  const Bytes bytes(packed);
+  Inflated result = run_inflate(bytes, blocks, options);
+  if (!result.first_bad_block || is_rejected_on_host(bytes, blocks[*result.first_bad_block])) {
+    return result;
+  }
+  // libdeflate forgives a few flaws that the GPU does not, and every device has to agree.
+  result = run_inflate(bytes, blocks, {Device::cpu(), true, options.most_threads});
+  Access::set_device(result.plain, options.device);
+  return result;
+}
+
+std::optional<std::vector<Block>> find_blocks_on_device(const Array& packed) {
+  if (packed.size() == 0) return {};
+  const EngineLock lock;
+  const Bytes bytes(packed);
+  const std::optional<Device> device = bytes.accelerator();
+  const auto candidates = device ? find_candidates(bytes, *device) : std::nullopt;
+  return candidates ? chain(*candidates, packed.size()) : std::nullopt;
+}
+
+}  // namespace breakeven::detail::bgzf
