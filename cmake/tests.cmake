@@ -4,8 +4,14 @@ file(GLOB test_sources CONFIGURE_DEPENDS tests/cpp/*.cpp)
 add_executable(breakeven_tests ${test_sources})
 target_link_libraries(breakeven_tests PRIVATE
   breakeven breakeven_internals GTest::gmock GTest::gtest_main)
+if(BREAKEVEN_WITH_CUDA)
+  target_link_libraries(breakeven_tests PRIVATE CUDA::cudart_static)
+endif()
 # Optimising GoogleTest's macros fully takes longer than it saves.
 target_compile_options(breakeven_tests PRIVATE $<$<CONFIG:Release>:-O1>)
+# This file compiles CUDA kernels for the host, whose compiler does not know `#pragma unroll`.
+set_source_files_properties(tests/cpp/inflate_kernel_on_host.cpp PROPERTIES
+  COMPILE_OPTIONS -Wno-unknown-pragmas)
 
 set(test_cache BREAKEVEN_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache)
 add_test(NAME all COMMAND breakeven_tests --gtest_brief=1)
