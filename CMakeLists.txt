@@ -49,7 +49,8 @@ target_link_libraries(breakeven PRIVATE $<BUILD_INTERFACE:breakeven_internals>)
 if(NOT APPLE)
   # Calls within the library are direct and may be inlined, which small ops depend on.
   target_compile_options(breakeven PRIVATE -fno-semantic-interposition)
-  target_link_options(breakeven PRIVATE LINKER:-Bsymbolic-functions)
+  target_link_options(breakeven PRIVATE LINKER:-Bsymbolic-functions
+    LINKER:--exclude-libs,libdeflate.a:libz.a)
 endif()
 if(BREAKEVEN_WITH_CUDA)
   include(cmake/cuda.cmake)

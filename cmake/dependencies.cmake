@@ -32,9 +32,16 @@ if(NOT XXHASH_INCLUDE_DIR)
   list(APPEND missing_packages libxxhash-dev)
 endif()
 
+# A wheel links these two statically: its copies must not stand in for the system's, which other
+# modules in the process ask for by the same names.
+if(SKBUILD)
+  set(static_libdeflate libdeflate.a)
+  set(ZLIB_USE_STATIC_LIBS ON)
+endif()
+
 # Debian 12's libdeflate has no CMake package.
 find_path(LIBDEFLATE_INCLUDE_DIR libdeflate.h)
-find_library(LIBDEFLATE_LIBRARY deflate)
+find_library(LIBDEFLATE_LIBRARY NAMES ${static_libdeflate} deflate)
 if(NOT LIBDEFLATE_INCLUDE_DIR OR NOT LIBDEFLATE_LIBRARY)
   list(APPEND missing_packages libdeflate-dev)
 endif()

@@ -20,9 +20,11 @@ void decompress_to(std::string_view op, const breakeven::bgzf::Input& input,
                    const Progress& progress = {});
 
 /// Compresses all of `input`, and writes the EOF block and the index if nothing fails.
+/// `on_complete` is called after the EOF block, and before the index takes its name.
 void compress_to(std::string_view op, const breakeven::bgzf::Input& input,
                  const breakeven::bgzf::Output& output,
-                 const breakeven::bgzf::WriteOptions& options, const Progress& progress = {});
+                 const breakeven::bgzf::WriteOptions& options, const Progress& progress = {},
+                 const std::function<void()>& on_complete = {});
 
 /// `write_index` under another name.
 void reindex(std::string_view op, const breakeven::bgzf::Input& input,

@@ -1,0 +1,158 @@
+#include "bgzf/threads.hpp"
+
+#include <pthread.h>
+
+#include <atomic>
+#include <condition_variable>
+#include <cstdlib>
+#include <mutex>
+#include <system_error>
+#include <thread>
+#include <utility>
+#include <vector>
+
+#include "breakeven/machine.hpp"
+#include "core/blocking.hpp"
+#include "core/fail.hpp"
+#include "core/system.hpp"
+
+namespace breakeven::detail::bgzf {
+namespace {
+
+constexpr std::int64_t kLeastCopyBytesPerThread = 2 * kMebibyte;
+
+constinit std::atomic<int> delay_count{0};
+constinit std::atomic<bool> is_exiting{false};
+
+std::exception_ptr error_of(const std::function<void()>& job) {
+  try {
+    job();
+    return nullptr;
+  } catch (...) {
+    return std::current_exception();
+  }
+}
+
+void arrange_delay_of_exit() {
+  static constinit std::atomic<bool> is_arranged{false};
+  if (is_arranged.exchange(true)) return;
+  pthread_atfork(nullptr, nullptr, [] { delay_count = 0; });
+  std::atexit([] {
+    is_exiting = true;
+    while (delay_count > 0) std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  });
+}
+
+}  // namespace
+
+int allowed_threads(std::string_view op, int option) {
+  if (option < 0) fail<ValueError>("{}: threads is {}, but cannot be negative.", op, option);
+  return option == 0 ? thread_count() : std::min(option, thread_count());
+}
+
+void run_on_new_threads(int count, const std::function<void(int)>& job) {
+  std::vector<std::exception_ptr> errors(static_cast<std::size_t>(count));
+  std::atomic<int> next{0};
+  const auto work = [&] {
+    for (int index = next++; index < count; index = next++) {
+      errors[static_cast<std::size_t>(index)] = error_of([&] { job(index); });
+    }
+  };
+  std::vector<std::thread> threads;
+  threads.reserve(errors.size());
+  try {
+    while (std::ssize(threads) + 1 < count && next < count) threads.emplace_back(work);
+  } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): fewer threads do it all.
+  }
+  work();
+  for (std::thread& thread : threads) thread.join();
+  for (const std::exception_ptr& error : errors) {
+    if (error) std::rethrow_exception(error);
+  }
+}
+
+void copy_in_parallel(std::int64_t size_bytes, const std::function<void(Range)>& copy) {
+  if (size_bytes < 2 * kLeastCopyBytesPerThread) return copy({0, size_bytes});
+  const auto count = std::min<std::int64_t>(size_bytes / kLeastCopyBytesPerThread, thread_count());
+  run_on_new_threads(static_cast<int>(count),
+                     [&](int index) { copy(part_of(size_bytes, count, index)); });
+}
+
+struct Background::Shared {
+  void serve() {
+    mark_own_thread();
+    std::unique_lock lock(mutex);
+    for (;;) {
+      changed.wait(lock, [&] { return job || is_closing; });
+      if (is_closing) return;
+      lock.unlock();
+      error = error_of(job);
+      lock.lock();
+      job = nullptr;
+      changed.notify_one();
+    }
+  }
+
+  const int generation = fork_generation();
+  std::mutex mutex;
+  std::condition_variable changed;
+  std::function<void()> job;
+  std::exception_ptr error;
+  bool is_closing = false;
+  std::thread thread;
+};
+
+Background::Background() = default;
+
+Background::~Background() {
+  if (is_lost()) static_cast<void>(shared_.release());
+  if (!shared_ || !shared_->thread.joinable()) return;
+  {
+    const std::lock_guard lock(shared_->mutex);
+    shared_->is_closing = true;
+  }
+  shared_->changed.notify_one();
+  const BlockingScope blocking;
+  shared_->thread.join();
+}
+
+bool Background::is_lost() const { return shared_ && shared_->generation != fork_generation(); }
+
+void Background::start(std::function<void()> job) {
+  if (!shared_) {
+    arrange_delay_of_exit();
+    shared_ = std::make_unique<Shared>();
+    try {
+      shared_->thread = std::thread(&Shared::serve, shared_.get());
+    } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): the caller does the jobs.
+    }
+  }
+  has_job_ = true;
+  if (!shared_->thread.joinable()) {
+    shared_->error = error_of(job);
+    return;
+  }
+  {
+    const std::lock_guard lock(shared_->mutex);
+    shared_->job = std::move(job);
+  }
+  shared_->changed.notify_one();
+}
+
+void Background::finish() {
+  if (!std::exchange(has_job_, false)) return;
+  std::unique_lock lock(shared_->mutex);
+  shared_->changed.wait(lock, [&] { return !shared_->job; });
+  if (shared_->error) std::rethrow_exception(std::exchange(shared_->error, nullptr));
+}
+
+ExitDelay::ExitDelay() {
+  ++delay_count;
+  if (!is_exiting) return;
+  --delay_count;
+  fail<OSError>("bgzf: cannot read ahead while the process exits.");
+}
+
+ExitDelay::~ExitDelay() { --delay_count; }
+
+}  // namespace breakeven::detail::bgzf
