@@ -98,9 +98,9 @@ std::string to_string(const Report& report) {
   };
   std::string table = row("step", "device", "predicted", "measured", "reason");
   for (const auto& [step, start_seconds, phases] : recorder.steps) {
-    table += "\n" + row(step.name, to_string(step.device),
-                        detail::format_seconds(step.predicted_seconds),
-                        detail::format_seconds(step.measured_seconds), step.reason);
+    table += '\n';
+    table += row(step.name, to_string(step.device), detail::format_seconds(step.predicted_seconds),
+                 detail::format_seconds(step.measured_seconds), step.reason);
   }
   if (recorder.dropped_count > 0) {
     table += fmt::format("\n... and {} more steps, which were not kept", recorder.dropped_count);

@@ -48,7 +48,7 @@ def _compare(work: str, size: int, step_count: int, quick: bool) -> Case:
         (device, partial(_contender, device, work, x, step_count, reference))
         for device in [*named_devices(), "auto"]
     ]
-    timings = measure(entries, 0.003 if quick else 0.045, round_count=3)
+    timings = measure(entries, 0.003 if quick else 0.045, round_count=9)
     verdict = judge("auto / best named", best(timings[-1:]), best(timings[:-1]), "at most", 1.2)
     title = f"{work} {size_label(size)}" + (f" x{step_count}" if step_count > 1 else "")
     return Case(title, timings, [verdict])
