@@ -6,6 +6,7 @@ from math import nan as nan
 from math import pi as pi
 
 from . import _core, _methods
+from . import bgzf as bgzf
 from ._core import *  # noqa: F403
 from ._dtypes import finfo as finfo
 from ._dtypes import iinfo as iinfo

@@ -1,9 +1,10 @@
 #include "errors.hpp"
 
-#include <cstring>
+#include <cerrno>
 #include <new>
 #include <stdexcept>
 
+#include "breakeven/bgzf.hpp"
 #include "breakeven/errors.hpp"
 #include "module.hpp"
 
@@ -13,6 +14,7 @@ namespace {
 PyObject* shape_error = nullptr;
 PyObject* axis_error = nullptr;
 PyObject* device_error = nullptr;
+PyObject* format_error = nullptr;
 
 template <class Kind>
 bool is(const std::exception& error) {
@@ -23,6 +25,7 @@ PyObject* python_type(const std::exception& error) {
   if (is<ShapeError>(error)) return shape_error;
   if (is<AxisError>(error)) return axis_error;
   if (is<DeviceError>(error)) return device_error;
+  if (is<bgzf::FormatError>(error)) return format_error;
   if (is<ValueError>(error)) return PyExc_ValueError;
   if (is<TypeError>(error)) return PyExc_TypeError;
   if (is<IndexError>(error)) return PyExc_IndexError;
@@ -34,11 +37,25 @@ PyObject* python_type(const std::exception& error) {
   return PyExc_RuntimeError;
 }
 
+PyObject* decode(std::string_view text) {
+  return PyUnicode_DecodeUTF8(text.data(), static_cast<Py_ssize_t>(text.size()),
+                              "backslashreplace");
+}
+
+/// Sets what Python's own `open` would: `OSError` picks its subclass by the errno.
+void set_file_error(const FileError& error) {
+  const nb::object path = nb::steal(PyUnicode_DecodeFSDefault(error.path().c_str()));
+  if (!path.is_valid()) return;
+  errno = error.error_number();
+  PyErr_SetFromErrnoWithFilenameObject(PyExc_OSError, path.ptr());
+}
+
 void set_error(const std::exception& error) {
-  // A message may quote a file name that is not UTF-8.
-  const auto length = static_cast<Py_ssize_t>(std::strlen(error.what()));
-  const nb::object text = nb::steal(PyUnicode_DecodeUTF8(error.what(), length, "backslashreplace"));
-  if (text.is_valid()) PyErr_SetObject(python_type(error), text.ptr());
+  if (const auto* file_error = dynamic_cast<const FileError*>(&error)) {
+    set_file_error(*file_error);
+  } else if (const nb::object text = nb::steal(decode(error.what())); text.is_valid()) {
+    PyErr_SetObject(python_type(error), text.ptr());
+  }
 }
 
 PyObject* add_error(nb::module_& module, const std::string& name, nb::handle bases,
@@ -46,7 +63,10 @@ PyObject* add_error(nb::module_& module, const std::string& name, nb::handle bas
   PyObject* type =
       PyErr_NewExceptionWithDoc(("breakeven." + name).c_str(), summary, bases.ptr(), nullptr);
   if (type == nullptr) throw nb::python_error();
-  module.attr(name.c_str()) = nb::handle(type);
+  // The error of a submodule, "bgzf.FormatError", waits for it here as `_FormatError`.
+  const std::size_t dot = name.find('.');
+  const std::string attribute = dot == std::string::npos ? name : "_" + name.substr(dot + 1);
+  module.attr(attribute.c_str()) = nb::handle(type);
   return type;
 }
 
@@ -71,6 +91,8 @@ std::string message(std::string_view operation, const std::string& problem) {
   return std::string(operation) + ": " + problem;
 }
 
+nb::object to_text(std::string_view text) { return checked(decode(text)); }
+
 std::string class_name(nb::handle object) { return nb::inst_name(object).c_str(); }
 
 std::string short_repr(nb::handle object) {
@@ -85,6 +107,8 @@ void bind_errors(nb::module_& module) {
                          "An axis does not exist.");
   device_error = add_error(module, "DeviceError", PyExc_OSError,
                            "A named device cannot serve, or data was lost with its device.");
+  format_error = add_error(module, "bgzf.FormatError", PyExc_OSError,
+                           "The data, or its .gzi index, is damaged or of another format.");
   nb::register_exception_translator([](const std::exception_ptr& pending, void* /*payload*/) {
     try {
       std::rethrow_exception(pending);

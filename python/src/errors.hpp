@@ -18,6 +18,9 @@ void set_python_error() noexcept;
 /// Returns "operation: problem".
 std::string message(std::string_view operation, const std::string& problem);
 
+/// Decodes a message, which may quote a file name that is not UTF-8.
+nb::object to_text(std::string_view text);
+
 /// Return an object's type name, and its `repr` cut to a length that suits a message.
 std::string class_name(nb::handle object);
 std::string short_repr(nb::handle object);

@@ -17,5 +17,6 @@ NB_MODULE(_core, module) {
   python::bind_buffers(module);
   python::bind_dlpack(module);
   python::bind_runtime(module);
+  python::bind_bgzf(module);
   python::bind_testing(module);
 }

@@ -18,6 +18,7 @@ void bind_reductions(nanobind::module_& module);
 void bind_buffers(nanobind::module_& module);
 void bind_dlpack(nanobind::module_& module);
 void bind_runtime(nanobind::module_& module);
+void bind_bgzf(nanobind::module_& module);
 void bind_testing(nanobind::module_& module);
 
 }  // namespace breakeven::python
