@@ -1,0 +1,150 @@
+#include "cli/bgzip_files.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <filesystem>
+#include <tuple>
+
+#include "cli/bgzip_options.hpp"
+#include "core/fail.hpp"
+#include "core/text.hpp"
+
+namespace breakeven::cli {
+namespace {
+
+using detail::fail;
+using detail::fail_on_file;
+using detail::quote_path;
+
+/// Returns the times of last access and of last change to the contents.
+std::array<timespec, 2> times_of(const struct stat& status) {
+#ifdef __APPLE__
+  return {status.st_atimespec, status.st_mtimespec};
+#else
+  return {status.st_atim, status.st_mtim};
+#endif
+}
+
+auto identity(const struct stat& status) { return std::tuple(status.st_dev, status.st_ino); }
+
+auto version(const struct stat& status) {
+  const timespec modified = times_of(status)[1];
+  return std::tuple(identity(status), status.st_size, modified.tv_sec, modified.tv_nsec);
+}
+
+std::optional<struct stat> look_up(const std::string& path, int standard_descriptor) {
+  struct stat status {};
+  const int result =
+      path == kStandardStream ? fstat(standard_descriptor, &status) : stat(path.c_str(), &status);
+  return result == 0 ? std::optional(status) : std::nullopt;
+}
+
+bool is_same_file(const std::string& written, const std::string& other) {
+  const auto first = look_up(written, STDOUT_FILENO);
+  const auto second = look_up(other, STDIN_FILENO);
+  if (first && second) {
+    // A terminal or a socket may well be both read and written.
+    return identity(*first) == identity(*second) && !S_ISCHR(first->st_mode) &&
+           !S_ISSOCK(first->st_mode);
+  }
+  if (first || second) return false;
+  std::error_code error;
+  const auto resolve = [&](const std::string& path) {
+    return weakly_canonical(std::filesystem::absolute(path, error), error);
+  };
+  return resolve(written) == resolve(other) && !error;
+}
+
+/// Replacing the file behind a name such as /dev/stdout would undo the shell's redirection.
+bool is_standard_output(const std::string& path) {
+  return path == kStandardStream || path == "/dev/stdout" || path == "/dev/fd/1";
+}
+
+}  // namespace
+
+void refuse_same_file(const std::string& written, std::span<const std::string> others) {
+  for (const std::string& other : others) {
+    if (!is_same_file(written, other)) continue;
+    fail<ValueError>("{}: {} and {} are the same file. Choose another output.", kBgzip,
+                     other == kStandardStream ? "standard input" : quote_path(other),
+                     written == kStandardStream ? "standard output" : quote_path(written));
+  }
+}
+
+bool is_taken(const std::string& path) {
+  struct stat status {};
+  return lstat(path.c_str(), &status) == 0;
+}
+
+InputFile::InputFile(const std::string& path) : descriptor_{STDIN_FILENO, "standard input"} {
+  if (path != kStandardStream) {
+    file_ = detail::OpenFile(kBgzip, path, O_RDONLY | O_NOCTTY);
+    descriptor_ = {file_.descriptor(), path};
+  }
+  if (fstat(descriptor_.number, &status_) != 0) {
+    fail_on_file(kBgzip, "read", descriptor_.name, errno);
+  }
+  if (S_ISDIR(status_.st_mode)) fail_on_file(kBgzip, "read", descriptor_.name, EISDIR);
+  start_offset_ = lseek(descriptor_.number, 0, SEEK_CUR);
+}
+
+bool InputFile::is_named_file() const {
+  return file_.descriptor() >= 0 && S_ISREG(status_.st_mode);
+}
+
+std::optional<std::int64_t> InputFile::size_bytes() const {
+  if (!S_ISREG(status_.st_mode)) return {};
+  return status_.st_size - start_offset_;
+}
+
+std::size_t InputFile::read(std::span<std::uint8_t> buffer) const {
+  for (;;) {
+    const ssize_t count = ::read(descriptor_.number, buffer.data(), buffer.size());
+    if (count >= 0) return static_cast<std::size_t>(count);
+    if (errno != EINTR) fail_on_file(kBgzip, "read", descriptor_.name, errno);
+  }
+}
+
+bool InputFile::rewind() const { return lseek(descriptor_.number, start_offset_, SEEK_SET) >= 0; }
+
+void InputFile::remove() const {
+  const std::string& path = descriptor_.name;
+  const auto now = look_up(path, STDIN_FILENO);
+  if (now && version(*now) != version(status_)) {
+    fail<OSError>(
+        "{}: {} changed while it was read, so it is kept. The output may lack the change.", kBgzip,
+        quote_path(path));
+  }
+  if (unlink(path.c_str()) != 0 && errno != ENOENT) fail_on_file(kBgzip, "remove", path, errno);
+}
+
+OutputFile::OutputFile(const std::string& path, Existing existing, const InputFile* model)
+    : descriptor_{STDOUT_FILENO, "standard output"}, existing_(existing) {
+  if (model != nullptr && model->is_named_file()) model_ = model->status();
+  if (!is_standard_output(path)) {
+    file_.emplace(kBgzip, path, model_ ? 0600 : 0666);
+    descriptor_ = {file_->descriptor(), path};
+    is_named_file_ = file_->is_draft();
+  }
+  if (is_named_file_ && model_) {
+    // Not every user or file system may set these. As in gzip, that is no reason to fail.
+    for (const uid_t owner : {model_->st_uid, static_cast<uid_t>(-1)}) {
+      if (fchown(descriptor_.number, owner, model_->st_gid) == 0) break;
+    }
+    fchmod(descriptor_.number, model_->st_mode & 0777U);
+  }
+}
+
+void OutputFile::commit(detail::Durability durability) {
+  if (!file_) return;
+  if (is_named_file_ && model_) futimens(descriptor_.number, times_of(*model_).data());
+  if (existing_ == Existing::refuse && is_taken(descriptor_.name)) {
+    fail_on_file(kBgzip, "write", descriptor_.name, EEXIST);
+  }
+  file_->commit(durability);
+}
+
+}  // namespace breakeven::cli
