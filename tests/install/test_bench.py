@@ -1,10 +1,14 @@
 import json
+import shutil
+import struct
 import sys
 
 import numpy as np
 import pytest
 from installed import run
 
+import breakeven as be
+from breakeven._bench.bgzf_inputs import check_copies
 from breakeven._bench.records import judge
 from breakeven._bench.sections import SECTIONS
 from breakeven._bench.timing import AbsentError, Contender, measure
@@ -26,6 +30,34 @@ def test_quick_run_covers_every_section(tmp_path):
             assert case["title"] in text
             assert all(timing["median_seconds"] or timing["absent"] for timing in case["timings"])
     assert all(case["verdicts"][0]["ratio"] > 0 for case in sections["placement"]["cases"])
+
+
+def unmapped_bam(read_count):
+    """Returns reads named "r", each of two bases."""
+    fields = struct.pack("<iiBBHHHiiii", -1, -1, 2, 0, 4680, 0, 4, 2, -1, -1, 0) + b"r\0\x12(("
+    return b"BAM\1" + bytes(8) + (struct.pack("<i", len(fields)) + fields) * read_count
+
+
+def test_bgzf_sections(tmp_path):
+    (tmp_path / "x.bam").write_bytes(be.bgzf.compress(unmapped_bam(10_000)))
+    path = tmp_path / "results.json"
+    bench("--quick", "--bgzf", "--bgzf-files", tmp_path / "x.bam", "--json", path)
+    sections = json.loads(path.read_text())["sections"]
+    if not shutil.which("samtools"):
+        del sections["bgzf-pipe"]
+    for name, section in sections.items():
+        timings = [timing for case in section["cases"] for timing in case["timings"]]
+        assert all(timing["median_seconds"] or timing["absent"] for timing in timings)
+        assert name == "bgzf-memory" or any(timing["median_seconds"] for timing in timings)
+    assert all(case["verdicts"][0]["status"] == "met" for case in sections["bgzf-memory"]["cases"])
+
+
+def test_bgzf_files_and_results_are_checked(tmp_path):
+    (tmp_path / "x.gz").write_bytes(b"words")
+    assert "x.gz" in bench("--bgzf", "--bgzf-files", tmp_path / "x.gz", status=1).stderr
+    for wrong in (b"abab", b"ababaa"):
+        with pytest.raises(ValueError, match="wrong result"):
+            check_copies(np.frombuffer(wrong, np.uint8), b"ab", 3)
 
 
 def test_a_failed_section_does_not_stop_the_next(tmp_path):

@@ -7,6 +7,7 @@ import platform
 import signal
 import subprocess
 import sys
+import tempfile
 import threading
 import time
 from collections import Counter
@@ -18,9 +19,10 @@ from pathlib import Path
 from typing import Any
 
 from breakeven import _core
+from breakeven._bench.bgzf_inputs import Inputs
 from breakeven._bench.files import write_whole
 from breakeven._bench.records import Case
-from breakeven._bench.sections import SECTIONS
+from breakeven._bench.sections import BGZF_SECTIONS, SECTIONS
 from breakeven._bench.table import format_case
 
 PACKAGES = ("breakeven", "numpy", "numexpr", "torch", "cupy-cuda12x", "cupy-cuda13x", "jax")
@@ -30,6 +32,31 @@ OUR_NAMES = ("breakeven", "auto", "cpu", "cuda")
 
 class SectionError(Exception):
     pass
+
+
+def _size_bytes(text: str) -> float:
+    with suppress(ValueError):
+        if 1 <= float(text) <= 1e13:
+            return float(text)
+    raise argparse.ArgumentTypeError(f"{text!r} is not a number of bytes from 1 to 1e13")
+
+
+def _add_bgzf_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("BGZF").add_argument
+    add("--bgzf", action="store_true", help="run all the BGZF sections")
+    add("--bgzf-files", nargs="+", default=[], metavar="FILE", help="what those sections repeat")
+    add("--bgzf-bytes", type=_size_bytes, metavar="N", help="plain size in memory (default: 2e9)")
+    add("--bgzf-stream-bytes", type=_size_bytes, metavar="N", help="and on disk (default: 30e9)")
+    add("--bgzf-peers", metavar="PROGRAM", help="the program that times nvCOMP and libdeflate")
+
+
+def _bgzf_inputs(options: argparse.Namespace) -> Inputs:
+    return Inputs(
+        options.bgzf_files,
+        options.bgzf_bytes or (4e6 if options.quick else 2e9),
+        options.bgzf_stream_bytes or (4e6 if options.quick else 30e9),
+        options.bgzf_peers and os.path.abspath(options.bgzf_peers),
+    )
 
 
 def _parse(arguments: list[str] | None) -> argparse.Namespace:
@@ -47,7 +74,10 @@ def _parse(arguments: list[str] | None) -> argparse.Namespace:
         group.add_argument(
             f"--{name}", dest="sections", action="append_const", const=name, help=section.summary
         )
+    _add_bgzf_options(parser)
     options = parser.parse_args(arguments)
+    if options.bgzf:
+        options.sections = [*(options.sections or ()), *BGZF_SECTIONS]
     if not 0 < options.timeout < 1e6:
         parser.error(f"--timeout must be between 0 and 1e6 seconds, not {options.timeout:g}")
     return options
@@ -61,7 +91,8 @@ def _versions() -> dict[str, str]:
     return versions
 
 
-def _cases(name: str, quick: bool, timeout_seconds: float) -> Iterator[Case]:
+def _cases(name: str, options: argparse.Namespace) -> Iterator[Case]:
+    timeout_seconds = options.timeout
     environment = os.environ | {
         "BREAKEVEN_DEVICE": "auto",
         "XLA_PYTHON_CLIENT_PREALLOCATE": "false",  # JAX would take most of the GPU's memory.
@@ -69,9 +100,16 @@ def _cases(name: str, quick: bool, timeout_seconds: float) -> Iterator[Case]:
     }
     if thread_count := SECTIONS[name].thread_count:
         environment |= dict.fromkeys(THREAD_VARIABLES, str(thread_count))
-    command = [sys.executable, "-P", "-m", "breakeven._bench.sections", name, *["--quick"] * quick]
+    argument = asdict(_bgzf_inputs(options)) if name in BGZF_SECTIONS else options.quick
+    command = [sys.executable, "-P", "-m", "breakeven._bench.sections", name, json.dumps(argument)]
 
-    with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE) as child:
+    with (
+        # A section that is stopped cannot remove its own files, which may take gigabytes.
+        tempfile.TemporaryDirectory(prefix="breakeven-bench-") as scratch,
+        subprocess.Popen(
+            command, env=environment | {"TMPDIR": scratch}, stdout=subprocess.PIPE
+        ) as child,
+    ):
         deadline = time.monotonic() + timeout_seconds
         timer = threading.Timer(timeout_seconds, child.kill)
         timer.start()
@@ -90,6 +128,8 @@ def _cases(name: str, quick: bool, timeout_seconds: float) -> Iterator[Case]:
 
 def _run(options: argparse.Namespace) -> bool:
     """Returns whether breakeven ran every case and got it right."""
+    if options.bgzf_files:
+        _bgzf_inputs(options).samples()  # Refuses an unusable file before any work.
     versions = _versions()
     devices = {str(device): problem or text for device, text, problem in _core._device_info()}
     document: dict[str, Any] = {
@@ -121,13 +161,13 @@ def _run(options: argparse.Namespace) -> bool:
         document["sections"][name] = record
         start = time.monotonic()
         try:
-            for case in _cases(name, options.quick, options.timeout):
+            for case in _cases(name, options):
                 print(format_case(case, section.one_line_cases), flush=True)
                 record["cases"].append(asdict(case))
                 save()
                 statuses.update(verdict.status for verdict in case.verdicts)
                 ours = [timing for timing in case.timings if timing.name.startswith(OUR_NAMES)]
-                if any(timing.problem for timing in ours):
+                if any(timing.problem and not timing.absent for timing in ours):
                     failures.append(f"{name} ({case.title})")
         except SectionError as error:
             print(f"  FAILED: {error}", flush=True)

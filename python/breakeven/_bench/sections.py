@@ -5,19 +5,30 @@ import os
 import sys
 from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass
+from typing import Any
 
-from breakeven._bench import cold, gpu, host, placement
+from breakeven._bench import bgzf_library, bgzf_programs, cold, gpu, host, placement
+from breakeven._bench.bgzf_inputs import Inputs
 from breakeven._bench.records import Case
 from breakeven._bench.timing import AbsentError
 
 
 @dataclass
 class Section:
-    run: Callable[[bool], Iterator[Case]]
+    run: Callable[[Any], Iterator[Case]]  # A BGZF section gets `Inputs`, the others `quick`.
     summary: str
     one_line_cases: bool = False
     thread_count: int | None = None
 
+
+BGZF_SECTIONS = {
+    "bgzf-speed": Section(bgzf_library.speed, "decompress, from memory to memory"),
+    "bgzf-blocks": Section(bgzf_library.few_blocks, "decompress of 51 and 485 blocks"),
+    "bgzf-stream": Section(bgzf_programs.stream, "bgzip -dc of a large file, from process start"),
+    "bgzf-cpu": Section(bgzf_programs.without_gpu, "bgzip with no GPU, and on a small file"),
+    "bgzf-memory": Section(bgzf_programs.memory, "peak memory of bgzip, 2 threads", thread_count=2),
+    "bgzf-pipe": Section(bgzf_programs.pipe, "bgzip -dc into samtools flagstat"),
+}
 
 SECTIONS = {
     "small": Section(host.small, "small float32 arrays, from Python", one_line_cases=True),
@@ -33,19 +44,21 @@ SECTIONS = {
     ),
     "memory": Section(host.memory, "growth of peak resident memory, on the CPU"),
     "cold": Section(cold.cold, "the first result of a new process, NumPy in and out"),
+    **BGZF_SECTIONS,
 }
 
 
-def _run(name: str, quick: bool) -> None:
+def _run(name: str, argument: bool | Inputs) -> None:
     # Whatever a peer prints goes to the error stream, and not among the results.
     with open(os.dup(1), "w") as results:
         os.dup2(2, 1)
         try:
-            for case in SECTIONS[name].run(quick):
+            for case in SECTIONS[name].run(argument):
                 print(json.dumps(asdict(case)), file=results, flush=True)
         except AbsentError as error:
             print(json.dumps(asdict(Case(f"not run: {error}"))), file=results)
 
 
 if __name__ == "__main__":
-    _run(sys.argv[1], "--quick" in sys.argv[2:])
+    name, argument = sys.argv[1], json.loads(sys.argv[2])
+    _run(name, Inputs(**argument) if name in BGZF_SECTIONS else argument)
