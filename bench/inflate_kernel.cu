@@ -124,6 +124,7 @@ Workload load(const std::string& path, double fewest_plain_bytes) {
   require(work.plain_bytes > 0, "the file holds no data");
   work.plain_once.resize(work.plain_bytes);
   require(inflate_on_cpu(work, work.blocks.size(), 1, work.plain_once.data()), "a block is bad");
+  work.packed.reserve(file.size() * (fewest_plain_bytes / work.plain_bytes + 1));
   while (work.plain_bytes < fewest_plain_bytes) append_file(file, work);
   return work;
 }
@@ -200,11 +201,13 @@ double time_nvcomp(const Workload& work) {
 double time_libdeflate(const Workload& work, unsigned thread_count) {
   const std::size_t count =
       thread_count == 1 ? std::min<std::size_t>(work.blocks.size(), 1024) : work.blocks.size();
-  Bytes plain(work.blocks[count - 1].plain_offset + work.blocks[count - 1].plain_bytes);
+  const std::size_t size = work.blocks[count - 1].plain_offset + work.blocks[count - 1].plain_bytes;
+  // The first run takes the page faults, and the median leaves it out.
+  const std::unique_ptr<std::uint8_t[]> plain(new std::uint8_t[size]);
   const double seconds = median_seconds(3, [&] {
-    require(inflate_on_cpu(work, count, thread_count, plain.data()), "libdeflate failed");
+    require(inflate_on_cpu(work, count, thread_count, plain.get()), "libdeflate failed");
   });
-  return seconds * work.plain_bytes / plain.size();
+  return seconds * work.plain_bytes / size;
 }
 
 void measure(const std::string& path, double fewest_plain_bytes, bool as_json) {

@@ -148,6 +148,19 @@ TEST_P(InflateKernel, FindsLines) {
   }
 }
 
+TEST_P(InflateKernel, CountsLinesInMoreTilesThanOneStepSums) {
+  Offsets counts{0};
+  Bytes text(8200 * kTileBytes);
+  for (std::size_t first = 0; first < text.size(); first += kTileBytes) {
+    const int count = static_cast<int>(engine() % 100);
+    std::fill_n(&text[first], count, '\n');
+    counts.push_back(counts.back() + count);
+  }
+  const Buffer found_counts(*machine, Offsets(counts.size(), -1));
+  machine->count_lines(Buffer(*machine, text).data(), std::ssize(text), found_counts.data());
+  EXPECT_EQ(found_counts.read(), counts);
+}
+
 TEST_P(InflateKernel, FindsHeaders) {
   const Bytes header{0x1f, 0x8b, 8, 4, 1, 2, 3, 4, 5, 6, 6, 0, 'B', 'C', 2, 0};
   for (const std::int64_t skew : {0, 5}) {

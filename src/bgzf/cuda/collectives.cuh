@@ -25,6 +25,29 @@ __device__ Space& dynamic_shared_memory() {
 #endif
 }
 
+/// Returns `value`, whose origin the compiler no longer knows. Masking an index and then scaling it
+/// takes two instructions; the compiler's own rearrangement of them takes three.
+__device__ inline std::uint32_t opaque(std::uint32_t value) {
+  asm("" : "+r"(value));
+  return value;
+}
+
+/// Returns `pointer`, to shared or device memory, which now has to stay in a register. The
+/// assembler would otherwise work it out anew in every turn of a loop. All lanes must call.
+template <class T>
+__device__ T* in_register(T* pointer) {
+#ifdef __CUDA_ARCH__
+  if (__isShared(pointer)) {
+    const auto address = static_cast<std::uint32_t>(__cvta_generic_to_shared(pointer));
+    return static_cast<T*>(__cvta_shared_to_generic(__shfl_xor_sync(kAllLanes, address, 0)));
+  }
+  const std::size_t address = __cvta_generic_to_global(pointer);
+  return static_cast<T*>(__cvta_global_to_generic(__shfl_xor_sync(kAllLanes, address, 0)));
+#else
+  return pointer;
+#endif
+}
+
 /// The sum of `value` over this lane and those below it.
 __device__ inline int sum_through_lane(int value) {
   for (int step = 1; step < kWarpLanes; step *= 2) {

@@ -2,10 +2,6 @@
 
 #include "bgzf/cuda/segment.cuh"
 
-#ifndef MARK
-#define MARK(phase)
-#endif
-
 namespace breakeven::detail::bgzf::cuda {
 
 struct DecodeSpace {
@@ -49,7 +45,6 @@ class BlockDecoder {
         if (lane_index() == 0) space_.header = header;
       }
       __syncthreads();
-      MARK(0);
       const DeflateHeader header = space_.header;
       is_final = header.is_final;
       bit_ = header.data_bit;
@@ -115,10 +110,8 @@ class BlockDecoder {
     const Segment segment(stream_, first_unit + thread * segment_units,
                           thread < segment_count ? segment_units : 0, space_.codes,
                           space_.segment_words);
-    MARK(1);
     Path path = segment.follow(thread == 0 ? bit_ % kUnitBits : 0);
     const int last = join_paths(segment, segment_bits, segment_count, path);
-    MARK(3);
     const int end = space_.path_ends[last];
     if (end & kInvalidFlag) return Outcome::invalid;
 
@@ -134,7 +127,6 @@ class BlockDecoder {
     const bool is_valid =
         segment.write(path, token_count_ + tokens.before, byte_count_ + bytes.before, tokens_);
     if (__syncthreads_or(!is_valid)) return Outcome::invalid;
-    MARK(4);
 
     token_count_ += tokens.total;
     byte_count_ += bytes.total;
@@ -147,10 +139,9 @@ class BlockDecoder {
   __device__ int join_paths(const Segment& segment, int segment_bits, int segment_count,
                             Path& path) {
     const int thread = thread_index();
-    for (int round = 0;; ++round) {
+    for (;;) {
       space_.path_ends[thread] = path.end;
       __syncthreads();
-      if (round == 0) MARK(2);
       const int previous_end = thread > 0 ? space_.path_ends[thread - 1] : kStopFlags;
       const int start = previous_end - segment_bits;
       const bool is_wrong =
@@ -185,18 +176,17 @@ class BlockDecoder {
 // pass stores the tokens.
 //
 // Speed: bound by integer instructions, since each token is decoded between two and three times.
-// Shared memory holds no output, so enough blocks run at once to hide each one's serial header. A
-// code that never falls into step takes a round per segment, as if one thread did all the work.
+// Shared memory holds no output, so ten blocks run at once and hide each other's serial headers. A
+// code that never falls into step takes a round per segment, as if one thread did the work twice.
 //
 // Invariants:
 // - Every window and header consumes input, and no loop continues past the input's end.
 // - Tokens are stored only once their bytes are known to fit the declared size.
 // - If `is_bad` is 0, the tokens cover the plain bytes exactly and no match reaches before them.
-static __global__ void __launch_bounds__(kDecodeThreads, DECODE_RESIDENT)
+static __global__ void __launch_bounds__(kDecodeThreads, 10)
     decode_tokens(const std::uint8_t* __restrict__ packed, const Block* __restrict__ blocks,
                   Tokens* __restrict__ tokens, std::uint8_t* __restrict__ is_bad) {
   __shared__ DecodeSpace space;
-  MARK(-1);
   const Block block = blocks[blockIdx.x];
   const bool is_valid = block.packed_bytes <= kMostBlockBytes &&
                         block.plain_bytes <= kMostBlockBytes &&

@@ -12,11 +12,8 @@ inline constexpr int kLiteralSymbols = 286;  ///< Lengths included. The fixed co
 inline constexpr int kDistanceSymbols = 30;  ///< Here too.
 inline constexpr int kLengthSymbols = 19;    ///< Of the code in which code lengths are sent.
 
-#ifndef LITERAL_BITS
-#define LITERAL_BITS 10
-#endif
 struct Codes {
-  HuffmanTable<LITERAL_BITS, kLiteralSymbols + 2> literals;
+  HuffmanTable<10, kLiteralSymbols + 2> literals;
   HuffmanTable<8, kDistanceSymbols + 2> distances;
 };
 

@@ -3,41 +3,32 @@
 #include "bgzf/cuda/crc.cuh"
 #include "bgzf/cuda/tokens.cuh"
 
-#ifndef MARK
-#define MARK(phase)
-#endif
-
 namespace breakeven::detail::bgzf::cuda {
 
-#ifndef EXPAND_THREADS
-#define EXPAND_THREADS 512
-#define WARP_ROWS 4
-#endif
-inline constexpr int kExpandThreads = EXPAND_THREADS;
+inline constexpr int kExpandThreads = 256;
 /// A row is 32 plain bytes, one for each lane. A warp takes this many rows of each tile.
-inline constexpr int kWarpRows = WARP_ROWS;
+inline constexpr int kWarpRows = 4;
 inline constexpr int kTileBytes = kExpandThreads * kWarpRows;
 
 static __device__ const CrcTables<kExpandThreads> kCrcTables;
 
-/// Which tokens give the bytes of four rows.
+/// Which tokens give the bytes that a warp has in a tile.
 struct alignas(16) RowGroup {
-  static constexpr int kRows = 4;
-  static constexpr int kBytes = kRows * kWarpLanes;
+  static constexpr int kBytes = kWarpRows * kWarpLanes;
 
-  std::uint32_t starts[kRows];
-  std::uint32_t tokens_before[kRows];
+  std::uint32_t starts[kWarpRows];
+  std::uint32_t tokens_before[kWarpRows];
 };
 
 struct alignas(16) ExpandSpace {
   static constexpr int kWarps = kExpandThreads / kWarpLanes;
   static constexpr int kMargin = sizeof(uint4);
-  static constexpr int kFirstLink = kLastLiteral + 1;
 
   /// The CRC's preamble, then the plain bytes, aligned as they will be in device memory.
   std::uint8_t bytes[2 * kMargin + kMostBlockBytes];
-  /// For each byte of the tile its value, or `kFirstLink` plus the index of a byte that it equals.
-  std::uint16_t links[kTileBytes];
+  /// For each byte of the tile its value, or else a link to the element of a byte that it equals.
+  /// A link is an offset in bytes from the end of this array, and so is negative.
+  std::int16_t links[kTileBytes];
   int token_sums[kWarps];
   std::uint32_t crc_sums[kWarps];
 
@@ -49,6 +40,7 @@ struct alignas(16) ExpandSpace {
 
 /// Fills the groups of every tile that holds some of the `size` bytes.
 __device__ inline void index_rows(const Tokens& tokens, int size, ExpandSpace& space) {
+  static_assert(kMostBlockBytes % (kExpandThreads * RowGroup::kBytes) == 0);
   int token_count = 0;
   for (int first = 0; first * RowGroup::kBytes < size; first += kExpandThreads) {
     const int index = first + thread_index();
@@ -57,56 +49,53 @@ __device__ inline void index_rows(const Tokens& tokens, int size, ExpandSpace& s
                              : uint4{0, 0, 0, 0};
     RowGroup group{{starts.x, starts.y, starts.z, starts.w}, {}};
     int count = 0;
-    for (int row = 0; row < RowGroup::kRows; ++row) {
+    for (int row = 0; row < kWarpRows; ++row) {
       group.tokens_before[row] = count;
       count += __popc(group.starts[row]);
     }
     const PrefixSum sum = sum_over_threads(count, space.token_sums);
     for (std::uint32_t& before : group.tokens_before) before += token_count + sum.before;
-    if (index * RowGroup::kBytes < kMostBlockBytes) space.group(index) = group;
+    space.group(index) = group;
     token_count += sum.total;
     __syncthreads();
   }
 }
 
-/// Fetches the token of each byte that this thread has in the tile at `tile_offset`.
-__device__ inline void fetch_tokens(const Tokens& tokens, int tile_offset, ExpandSpace& space,
+/// Fetches the token of each byte that this lane has in the rows of `group`.
+__device__ inline void fetch_tokens(const std::int16_t* token_values, const RowGroup group,
                                     int (&values)[kWarpRows]) {
-  constexpr int kGroups = kWarpRows / RowGroup::kRows;
-  const std::uint32_t through_lane = ~0u >> (kWarpLanes - 1 - lane_index());
-  const int first_group = (tile_offset >> 7) + warp_index() * kGroups;
-  static_assert(RowGroup::kBytes == 1 << 7);
+  const int lanes_above = kWarpLanes - 1 - lane_index();
 #pragma unroll
-  for (int index = 0; index < kGroups; ++index) {
-    const RowGroup group = space.group(first_group + index);
-#pragma unroll
-    for (int row = 0; row < RowGroup::kRows; ++row) {
-      const std::uint32_t count =
-          group.tokens_before[row] + __popc(group.starts[row] & through_lane);
-      values[index * RowGroup::kRows + row] = __ldg(tokens.values + count - 1);
-    }
+  for (int row = 0; row < kWarpRows; ++row) {
+    const std::uint32_t count = group.tokens_before[row] + __popc(group.starts[row] << lanes_above);
+    values[row] = __ldg(token_values + count - 1);
   }
 }
 
-/// Follows links until each is a value. Publishing every step lets others skip ahead, which makes
-/// a chain's cost logarithmic. The race is harmless: whatever is read, old or new, is true of that
-/// byte, and links only lead backwards.
-__device__ inline void follow_links(int first_byte, ExpandSpace& space, int (&links)[kWarpRows]) {
-  volatile std::uint16_t* published = space.links;
+/// Follows links until each is a value. Publishing how far it has come lets others skip ahead,
+/// which makes a chain's cost logarithmic. The race is harmless: whatever is read, old or new, is
+/// true of that byte, and links only lead backwards.
+__device__ inline void follow_links(const std::uint8_t* links_end, volatile std::int16_t* published,
+                                    int (&links)[kWarpRows]) {
+  constexpr int kStepsPerPublication = 2;
   for (;;) {
     int merged = 0;
     for (const int link : links) merged |= link;
     // Lanes that left one by one would run the code after the loop one by one.
-    if (__all_sync(kAllLanes, merged <= kLastLiteral)) return;
-    bool is_link[kWarpRows];
+    if (__all_sync(kAllLanes, merged >= 0)) return;
+    bool was_link[kWarpRows];
 #pragma unroll
-    for (int row = 0; row < kWarpRows; ++row) {
-      is_link[row] = links[row] > kLastLiteral;
-      if (is_link[row]) links[row] = published[links[row] - ExpandSpace::kFirstLink];
+    for (int row = 0; row < kWarpRows; ++row) was_link[row] = links[row] < 0;
+#pragma unroll
+    for (int step = 0; step < kStepsPerPublication; ++step) {
+#pragma unroll
+      for (int& link : links) {
+        if (link < 0) link = *reinterpret_cast<const volatile std::int16_t*>(links_end + link);
+      }
     }
 #pragma unroll
     for (int row = 0; row < kWarpRows; ++row) {
-      if (is_link[row]) published[first_byte + row * kWarpLanes] = links[row];
+      if (was_link[row]) published[row * kWarpLanes] = links[row];
     }
   }
 }
@@ -114,28 +103,34 @@ __device__ inline void follow_links(int first_byte, ExpandSpace& space, int (&li
 /// Writes `size` bytes at `plain`, which is in `space.bytes`. The last token fills out its tile.
 __device__ inline void expand_tiles(const Tokens& tokens, int size, std::uint8_t* plain,
                                     ExpandSpace& space) {
-  const int first_byte = warp_index() * kWarpRows * kWarpLanes + lane_index();
+  constexpr int kLinkBytes = sizeof(space.links[0]);
+  const int warp_byte = warp_index() * kWarpRows * kWarpLanes;
+  const int first_byte = warp_byte + lane_index();
+  const std::int16_t* token_values = in_register(tokens.values);
+  const RowGroup* group = in_register(&space.group(warp_byte / RowGroup::kBytes));
+  std::int16_t* own_links = in_register(space.links + first_byte);
+  std::uint8_t* own_bytes = in_register(plain + first_byte);
+  const auto* links_end = reinterpret_cast<const std::uint8_t*>(space.links + kTileBytes);
+
   int values[kWarpRows];
-  if (size > 0) fetch_tokens(tokens, 0, space, values);
-  for (int offset = 0; offset < size; offset += kTileBytes) {
-    std::uint8_t* tile = plain + offset;
+  if (size > 0) fetch_tokens(token_values, *group, values);
+  for (int left = size; left > 0; left -= kTileBytes, own_bytes += kTileBytes) {
     int links[kWarpRows];
 #pragma unroll
     for (int row = 0; row < kWarpRows; ++row) {
-      const int source = first_byte + row * kWarpLanes + kLastLiteral - values[row];
-      const bool is_match = values[row] > kLastLiteral;
-      links[row] = is_match ? ExpandSpace::kFirstLink + source : values[row];
-      if (is_match && source < 0) links[row] = tile[source];
+      const int value = values[row];
+      const int byte = first_byte + row * kWarpLanes;
+      links[row] = value < 0 ? kLinkBytes * (byte + value - kTileBytes) : value;
+      if (byte + value < 0) links[row] = own_bytes[row * kWarpLanes + value];
     }
 #pragma unroll
-    for (int row = 0; row < kWarpRows; ++row) {
-      space.links[first_byte + row * kWarpLanes] = links[row];
-    }
-    if (offset + kTileBytes < size) fetch_tokens(tokens, offset + kTileBytes, space, values);
+    for (int row = 0; row < kWarpRows; ++row) own_links[row * kWarpLanes] = links[row];
+    group += kTileBytes / sizeof(RowGroup);
+    if (left > kTileBytes) fetch_tokens(token_values, *group, values);
     __syncthreads();
-    follow_links(first_byte, space, links);
+    follow_links(links_end, own_links, links);
 #pragma unroll
-    for (int row = 0; row < kWarpRows; ++row) tile[first_byte + row * kWarpLanes] = links[row];
+    for (int row = 0; row < kWarpRows; ++row) own_bytes[row * kWarpLanes] = links[row];
     __syncthreads();
   }
 }
@@ -159,7 +154,7 @@ __device__ inline void store_plain(const std::uint8_t* source, int size, std::ui
 // bytes, not tokens, so long and short matches cost the same. A byte is a literal, a copy from a
 // finished tile, or a link to an earlier byte of its own tile.
 //
-// Speed: bound by shared memory accesses: five for each row, and two more for each step along
+// Speed: bound by shared memory accesses: five for each row, and one or two for each step along
 // links. Three blocks fit a Hopper multiprocessor.
 //
 // Invariants:
@@ -169,7 +164,6 @@ static __global__ void __launch_bounds__(kExpandThreads, 3)
     expand_tokens(const Block* __restrict__ blocks, const Tokens* __restrict__ tokens,
                   std::uint8_t* __restrict__ plain, std::uint8_t* __restrict__ is_bad) {
   if (is_bad[blockIdx.x]) return;
-  MARK(-1);
   ExpandSpace& space = dynamic_shared_memory<ExpandSpace>();
   const Block block = blocks[blockIdx.x];
   const int size = static_cast<int>(block.plain_bytes);
@@ -183,14 +177,11 @@ static __global__ void __launch_bounds__(kExpandThreads, 3)
   __syncthreads();
 
   index_rows(tokens[blockIdx.x], size, space);
-  MARK(5);
   expand_tiles(tokens[blockIdx.x], size, space.bytes + lead, space);
-  MARK(6);
   store_plain(space.bytes + lead, size, target);
   const std::uint32_t crc = compute_crc(reinterpret_cast<const std::uint32_t*>(space.bytes),
                                         lead + size, kCrcTables, space.crc_sums);
   if (thread_index() == 0 && crc != block.crc) is_bad[blockIdx.x] = 1;
-  MARK(7);
 }
 
 }  // namespace breakeven::detail::bgzf::cuda

@@ -14,7 +14,8 @@ inline constexpr int kMostSymbols = 288;
 using Entry = std::uint32_t;
 inline constexpr Entry kWidthMask = 63;
 inline constexpr Entry kMatchFlag = 1 << 6;
-/// The code is longer than the table's index. The entry's value is where to look next.
+/// The code is longer than the table's index. Bits 16-31 say where its subtable starts, and bits
+/// 0-6 are the mask for an index into that.
 inline constexpr Entry kLinkFlag = 1 << 7;
 inline constexpr Entry kEndFlag = 1 << 14;
 inline constexpr Entry kInvalidFlag = 1 << 15;
@@ -101,9 +102,9 @@ struct HuffmanTable {
   Entry entries[kIndexCount + kSubtableEntries];
 
   __device__ Entry look_up(std::uint32_t bits) const {
-    const Entry entry = entries[bits % kIndexCount];
+    const Entry entry = entries[opaque(bits % kIndexCount)];
     if (kSubtableEntries == 0 || !(entry & kLinkFlag)) return entry;
-    return entries[value_of(entry, bits)];
+    return entries[(entry >> 16) + (bits >> kIndexBits & entry & (kLinkFlag - 1))];
   }
 
   /// Returns false if `lengths` do not make a code. `meaning` gives a symbol's entry.
@@ -140,9 +141,8 @@ struct HuffmanTable {
         if (length <= kIndexBits) {
           entry = sorted.entries[(last_code >> (kLongestCode - length)) + offset];
         } else {
-          const int extra_bits = length - kIndexBits;
-          const int subtable = atomicAdd(&sorted.next_free_entry, 1 << extra_bits);
-          entry = with_code_bits(make_entry(subtable, extra_bits), kIndexBits) | kLinkFlag;
+          const int size = 1 << (length - kIndexBits);
+          entry = atomicAdd(&sorted.next_free_entry, size) << 16 | kLinkFlag | (size - 1);
         }
       }
       entries[reversed(prefix, kIndexBits)] = entry;
@@ -156,8 +156,9 @@ struct HuffmanTable {
       const int length = code_bits_of(entry);
       const std::uint32_t code = reversed(index - sorted.offsets[length], length);
       const Entry link = entries[code % kIndexCount];
-      for (std::uint32_t bits = code; bits < 1u << width_of(link); bits += 1 << length) {
-        entries[value_of(link, bits)] = entry;
+      for (Entry slot = code >> kIndexBits; slot <= link % kLinkFlag;
+           slot += 1 << (length - kIndexBits)) {
+        entries[(link >> 16) + slot] = entry;
       }
     }
   }

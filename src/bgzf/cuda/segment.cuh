@@ -7,13 +7,9 @@
 
 namespace breakeven::detail::bgzf::cuda {
 
-#ifndef DECODE_THREADS
-#define DECODE_THREADS 128
-#define SEGMENT_UNITS 16
-#define DECODE_RESIDENT 8
-#endif
-inline constexpr int kDecodeThreads = DECODE_THREADS;
-inline constexpr int kMostSegmentUnits = SEGMENT_UNITS;
+// Fewer threads waste less on corrections, but take longer over a launch of few blocks.
+inline constexpr int kDecodeThreads = 128;
+inline constexpr int kMostSegmentUnits = 12;
 
 /// Each thread's words lie in one column, and so in one bank. The last token runs into one more
 /// unit.
@@ -45,7 +41,7 @@ class Segment {
   __device__ Segment(const BitStream& stream, int first_unit, int unit_count, const Codes& codes,
                      SegmentWords& words)
       : codes_(codes),
-        column_(&words[0][thread_index()]),
+        column_(in_register(&words[0][thread_index()])),
         stop_(min(unit_count * kUnitBits, stream.end_bit - first_unit * kUnitBits)) {
     if (stop_ <= 0) return;
 #pragma unroll 6
@@ -90,40 +86,45 @@ class Segment {
   __device__ bool write(const Path& path, int index, int offset, Tokens& tokens) const {
     // Scattered stores are slow, so values go out in aligned groups, and starts a word at a time.
     constexpr int kGroup = 4;
-    const int end_index = index + path.token_count;
-    const int first_grouped = (index + kGroup - 1) & -kGroup;
-    const int end_grouped = end_index & -kGroup;
+    std::int16_t* const values = in_register(tokens.values + index);
+    std::uint32_t* const start_words = in_register(tokens.starts);
+    const int head_count = -index & (kGroup - 1);
+    int group_last = head_count + kGroup - 1;
     uint2 group{0, 0};
     std::uint32_t starts = 0;
     int position = path.start;
-    int overreach = 0;
-    for (; index < end_index; ++index) {
+    int least_source = 0;
+    for (int own = 0; own < path.token_count; ++own) {
       const Token token = read(position);
       position += token.advance;
-      overreach = max(overreach, token.value - offset);
+      least_source = min(least_source, offset + token.value);
 
       group = {__funnelshift_r(group.x, group.y, 16), __funnelshift_r(group.y, token.value, 16)};
-      if (index < first_grouped || index >= end_grouped) {
-        tokens.values[index] = token.value;
-      } else if ((index & (kGroup - 1)) == kGroup - 1) {
-        *reinterpret_cast<uint2*>(&tokens.values[index - (kGroup - 1)]) = group;
+      if (own < head_count) values[own] = token.value;
+      if (own == group_last) {
+        *reinterpret_cast<uint2*>(values + own - (kGroup - 1)) = group;
+        group_last += kGroup;
       }
 
       starts |= 1u << (offset & 31);
       const int word = offset >> 5;
       offset += token.length;
       if (offset >> 5 != word) {
-        atomicOr(&tokens.starts[word], starts);
+        atomicOr(start_words + word, starts);
         starts = 0;
       }
     }
-    if (starts != 0) atomicOr(&tokens.starts[offset >> 5], starts);
-    return overreach <= kLastLiteral;
+    if (starts != 0) atomicOr(start_words + (offset >> 5), starts);
+    for (int back = 1; back <= (path.token_count - head_count) % kGroup; ++back) {
+      values[path.token_count - back] = group.y >> 16;
+      group = {group.x << 16, __funnelshift_l(group.x, group.y, 16)};
+    }
+    return least_source >= 0;
   }
 
  private:
   __device__ Token read(int position) const {
-    const std::uint32_t* words = column_ + (position >> 5) * kDecodeThreads;
+    const std::uint32_t* words = column_ + opaque(position >> 5) * kDecodeThreads;
     const std::uint32_t bits = __funnelshift_r(words[0], words[kDecodeThreads], position);
     const std::uint32_t later_bits =
         __funnelshift_r(words[kDecodeThreads], words[2 * kDecodeThreads], position);
@@ -135,7 +136,7 @@ class Segment {
       const Entry second = codes_.distances.look_up(distance_bits);
       token.advance += static_cast<int>(second & kAdvanceMask);
       token.length = value_of(first, bits);
-      token.value = kLastLiteral + value_of(second, distance_bits);
+      token.value = -value_of(second, distance_bits);
     }
     return token;
   }
