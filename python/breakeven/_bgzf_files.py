@@ -1,5 +1,6 @@
 """The file objects that `bgzf.open` returns."""
 
+import codecs
 import io
 import operator
 import os
@@ -184,6 +185,12 @@ class Writer(_File):
 
 
 class TextWriter(io.TextIOWrapper):
+    def __init__(self, buffer: Any, encoding: Any, errors: str | None, newline: str | None) -> None:
+        super().__init__(buffer, encoding, errors, newline)
+        # Python leaves out these byte order marks on a file that cannot seek.
+        if codecs.lookup(self.encoding).name in ("utf-16", "utf-32") and buffer.tell_virtual() == 0:
+            buffer.write("".encode(self.encoding))
+
     def __exit__(self, kind: type[BaseException] | None, *details: object) -> None:
         if kind is not None and isinstance(self.buffer, Writer):
             self.buffer.abandon()
