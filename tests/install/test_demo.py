@@ -1,3 +1,4 @@
+import gzip
 import sys
 
 import numpy as np
@@ -65,6 +66,25 @@ def test_unreadable_pictures(tmp_path, content, cause):
     message = demo(path, status=1).stderr
     assert message.startswith(f'demo: cannot read "{path}"')
     assert cause in message
+
+
+def test_generated_reads():
+    text = demo("--bytes", "1000,2000000").stdout
+    assert "generated reads" in text
+    for label in ["gzip", "breakeven", "ran on", "because", "checked"]:
+        assert text.count(f"\n  {label} ") >= 2
+
+
+@pytest.mark.parametrize("compress", [gzip.compress, be.bgzf.compress])
+def test_own_reads(tmp_path, compress):
+    path, packed = tmp_path / "own.gz", compress(b"@a\nACGT\n+\nIIII\n" * 1000)
+    path.write_bytes(packed)
+    text = demo(path, "--bytes", "150000").stdout
+    assert "own.gz" in text
+    assert "\n0.15 MB from" in text
+    assert "--pixels" in demo(path, "--pixels", "9", status=2).stderr
+    path.write_bytes(packed[:40])
+    assert "truncated" in demo(path, status=1).stderr
 
 
 @pytest.mark.parametrize("pixels", ["0", "ten", "1,,2", "99999999999"])
