@@ -5,9 +5,10 @@
 
 #include "bgzf/cpu/inflate_block.hpp"
 #include "bgzf/kernel_task.hpp"
+#include "breakeven/creation.hpp"
 #include "core/hash.hpp"
 #include "devices/registry.hpp"
-#include "runtime/device_choice.hpp"
+
 #include "runtime/engine.hpp"
 #include "runtime/locks.hpp"
 #include "runtime/residency.hpp"
@@ -25,7 +26,7 @@ constexpr std::int64_t kLeastLaunchBlocks = 512;
 constexpr std::int64_t kLeastPinnedBytes = 64 * kKibibyte;
 
 /// Returns the plain bytes, and the first block that the device rejected.
-Inflated run_inflate(const Bytes& packed, std::span<const Block> blocks,
+Inflated run_inflate(const HeldBytes& packed, std::span<const Block> blocks,
                      const InflateOptions& options) {
   const auto plain_bytes_of = [blocks](Range items) {
     const Block& last = blocks[static_cast<std::size_t>(items.last - 1)];
@@ -69,7 +70,7 @@ Inflated run_inflate(const Bytes& packed, std::span<const Block> blocks,
   return result;
 }
 
-bool is_rejected_on_host(const Bytes& packed, const Block& block) {
+bool is_rejected_on_host(const HeldBytes& packed, const Block& block) {
   std::vector<std::uint8_t> data(block.packed_bytes + kTrailerBytes);
   std::vector<std::uint8_t> plain(kMostBlockBytes);
   const std::int64_t start = packed.range.first + block.packed_offset;
@@ -78,7 +79,7 @@ bool is_rejected_on_host(const Bytes& packed, const Block& block) {
 }
 
 /// Returns every place that looks like a block, in any order; nothing if there are too many.
-std::optional<std::vector<Block>> find_candidates(const Bytes& packed, Device device) {
+std::optional<std::vector<Block>> find_candidates(const HeldBytes& packed, Device device) {
   constexpr std::int64_t kLeastUsualBlockBytes = 512;
   const std::int64_t capacity = packed.range.size() / kLeastUsualBlockBytes + 4096;
   Buffer found(capacity * std::int64_t{sizeof(Block)});
@@ -124,14 +125,9 @@ std::optional<std::vector<Block>> chain(const std::vector<Block>& candidates,
 
 Inflated inflate(const Array& packed, std::span<const Block> blocks,
                  const InflateOptions& options) {
-  device_for_new_array(options.device);
-  if (blocks.empty()) {
-    auto nothing = std::make_shared<Value>(DType::uint8, 0);
-    nothing->buffer.create_on_host();
-    return {Access::make(std::move(nothing), {0}, options.device), {}};
-  }
+  if (blocks.empty()) return {empty({0}, DType::uint8, options.device), {}};
   const EngineLock lock;
-  const Bytes bytes(packed);
+  const HeldBytes bytes(packed);
   Inflated result = run_inflate(bytes, blocks, options);
   if (!result.first_bad_block || is_rejected_on_host(bytes, blocks[*result.first_bad_block])) {
     return result;
@@ -145,7 +141,7 @@ Inflated inflate(const Array& packed, std::span<const Block> blocks,
 std::optional<std::vector<Block>> find_blocks_on_device(const Array& packed) {
   if (packed.size() == 0) return {};
   const EngineLock lock;
-  const Bytes bytes(packed);
+  const HeldBytes bytes(packed);
   const std::optional<Device> device = bytes.accelerator();
   const auto candidates = device ? find_candidates(bytes, *device) : std::nullopt;
   return candidates ? chain(*candidates, packed.size()) : std::nullopt;

@@ -4,7 +4,7 @@
 
 #include "array/compute.hpp"
 #include "array/graph.hpp"
-#include "breakeven/creation.hpp"
+
 #include "core/config.hpp"
 #include "core/hash.hpp"
 #include "core/text.hpp"
@@ -13,14 +13,13 @@
 
 namespace breakeven::detail::bgzf {
 
-Bytes::Bytes(const Array& array) {
-  const Array contiguous = Access::is_row_major(array) ? array : copy(array);
-  value = current_value(*Access::storage(contiguous));
-  range = {Access::offset(contiguous), Access::offset(contiguous) + contiguous.size()};
+HeldBytes::HeldBytes(const Array& array)
+    : value(current_value(*Access::storage(array))),
+      range{Access::offset(array), Access::offset(array) + array.size()} {
   compute(*value);
 }
 
-std::optional<Device> Bytes::accelerator() const {
+std::optional<Device> HeldBytes::accelerator() const {
   const StateLock lock;
   for (const Backend* holder : value->buffer.holders()) {
     if (!holder->shares_host_memory()) return holder->id();
@@ -29,7 +28,7 @@ std::optional<Device> Bytes::accelerator() const {
 }
 
 KernelTask::KernelTask(std::string_view title, std::int64_t shown_bytes, const Job& job,
-                       const Bytes& input)
+                       const HeldBytes& input)
     : shown_bytes_(shown_bytes), job_(job) {
   job_.bytes = input.range;
   ports.push_back({&input.value->buffer, Use::read, input.range});

@@ -28,10 +28,10 @@ struct Job {
   int most_threads = 0;       ///< Zero for no limit.
 };
 
-/// The bytes of a uint8 array with one axis, computed, contiguous and safe from writes.
-struct Bytes {
+/// The bytes of a contiguous uint8 array with one axis, computed and safe from writes.
+struct HeldBytes {
   /// Needs the engine lock.
-  explicit Bytes(const Array& array);
+  explicit HeldBytes(const Array& array);
 
   /// Returns the accelerator that holds them, unless only the host does.
   [[nodiscard]] std::optional<Device> accelerator() const;
@@ -43,7 +43,8 @@ struct Bytes {
 class KernelTask final : public Task {
  public:
   /// `title` names the work, and `shown_bytes` its size, in a report.
-  KernelTask(std::string_view title, std::int64_t shown_bytes, const Job& job, const Bytes& input);
+  KernelTask(std::string_view title, std::int64_t shown_bytes, const Job& job,
+             const HeldBytes& input);
 
   [[nodiscard]] std::string name() const override;
   void run_on_cpu(Memory memory, Range items) const override;

@@ -1,8 +1,8 @@
 #include "array/graph.hpp"
+#include "bgzf/byte_arrays.hpp"
 #include "bgzf/kernel_task.hpp"
 #include "breakeven/bgzf.hpp"
 #include "breakeven/creation.hpp"
-#include "core/fail.hpp"
 #include "runtime/engine.hpp"
 #include "runtime/locks.hpp"
 #include "runtime/residency.hpp"
@@ -10,15 +10,6 @@
 namespace breakeven {
 namespace detail::bgzf {
 namespace {
-
-void check_text(std::string_view op, const Array& text) {
-  if (text.dtype() != DType::uint8) {
-    fail<TypeError>("{}: text must be uint8, not {}.", op, name_of(text.dtype()));
-  }
-  if (text.ndim() != 1) {
-    fail<ShapeError>("{}: text must have one axis, not shape {}.", op, to_string(text.shape()));
-  }
-}
 
 /// Some text, with the number of line feeds before each of its tiles.
 class CountedText {
@@ -56,7 +47,7 @@ class CountedText {
  private:
   EngineLock lock_;
   Device owner_;
-  Bytes bytes_;
+  HeldBytes bytes_;
   Device place_;
   Buffer counts_;
 };
@@ -65,19 +56,19 @@ class CountedText {
 }  // namespace detail::bgzf
 
 Array bgzf::line_offsets(const Array& text) {
-  detail::bgzf::check_text("line_offsets", text);
-  if (text.size() == 0) return zeros({1}, DType::int64, detail::device_of(text));
-  detail::bgzf::CountedText counted(text);
+  const Array bytes = detail::bgzf::contiguous_bytes("bgzf.line_offsets", text);
+  if (bytes.size() == 0) return zeros({1}, DType::int64, detail::device_of(bytes));
+  detail::bgzf::CountedText counted(bytes);
   return counted.derive("line offsets of", detail::bgzf::Kernel::line_offsets,
                         counted.line_count() + 1);
 }
 
 Array bgzf::line_numbers(const Array& text) {
-  detail::bgzf::check_text("line_numbers", text);
-  if (text.size() == 0) return zeros({0}, DType::int64, detail::device_of(text));
-  detail::checked_size("line_numbers", text.shape(), item_size(DType::int64));
-  return detail::bgzf::CountedText(text).derive("line numbers of",
-                                                detail::bgzf::Kernel::line_numbers, text.size());
+  detail::checked_size("bgzf.line_numbers", text.shape(), item_size(DType::int64));
+  const Array bytes = detail::bgzf::contiguous_bytes("bgzf.line_numbers", text);
+  if (bytes.size() == 0) return zeros({0}, DType::int64, detail::device_of(bytes));
+  return detail::bgzf::CountedText(bytes).derive("line numbers of",
+                                                 detail::bgzf::Kernel::line_numbers, bytes.size());
 }
 
 }  // namespace breakeven
