@@ -51,7 +51,7 @@ bool Batcher::read_more() {
   storage_.erase(storage_.begin(), storage_.end() - kept);
   storage_.resize(static_cast<std::size_t>(kept + kSmallReadBytes));
   const std::int64_t count =
-      input_.read_some(place_.packed + kept, from(WritableBytes(storage_), kept));
+      input_.read_some(place_.packed + kept, from(WritableSpan(storage_), kept));
   storage_.resize(static_cast<std::size_t>(kept + count));
   unused_ = storage_;
   has_ended_ = count == 0;
@@ -101,7 +101,7 @@ Batch Batcher::next_blocks(std::int64_t plain_bytes) {
     filled = size.packed;
     has_ended_ = false;
   }
-  const Bytes rest = between(buffer.bytes, size.packed, filled);
+  const ByteSpan rest = between(buffer.bytes, size.packed, filled);
   storage_.assign(rest.begin(), rest.end());
   unused_ = storage_;
   if (size.plain > 0) {
@@ -120,7 +120,7 @@ Batch Batcher::next_of_gzip(std::int64_t plain_bytes) {
   // One byte of room to spare lets zlib check a member that ends right at the stop.
   const HostBuffer buffer(std::min({plain_bytes, kMostGzipBatchBytes, plain_stop_ - place_.plain}) +
                           1);
-  WritableBytes room = buffer.bytes;
+  WritableSpan room = buffer.bytes;
   try {
     inflate_gzip(room);
   } catch (const FormatError&) {
@@ -137,7 +137,7 @@ Batch Batcher::next_of_gzip(std::int64_t plain_bytes) {
   return {fitted.array, {}, start, place_};
 }
 
-void Batcher::inflate_gzip(WritableBytes& room) {
+void Batcher::inflate_gzip(WritableSpan& room) {
   const std::size_t capacity = room.size();
   const double deadline = now_seconds() + kMostGatheringSeconds;
   while (!room.empty()) {
@@ -145,7 +145,7 @@ void Batcher::inflate_gzip(WritableBytes& room) {
       if (parse_member(unused_).kind != Kind::plain_gzip) return;
       gzip_.emplace(input_.subject(), place_.packed);
     }
-    Bytes rest = unused_;
+    ByteSpan rest = unused_;
     const bool has_member_ended = gzip_->inflate(rest, room);
     use(std::ssize(unused_) - std::ssize(rest));
     if (has_member_ended) {

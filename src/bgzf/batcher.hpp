@@ -35,13 +35,13 @@ class Batcher {
   [[nodiscard]] std::int64_t buffer_bytes_for(std::int64_t plain_bytes) const;
   Batch next_blocks(std::int64_t plain_bytes);
   Batch next_of_gzip(std::int64_t plain_bytes);
-  void inflate_gzip(WritableBytes& room);
+  void inflate_gzip(WritableSpan& room);
 
   InputFile& input_;
   Place place_;
   std::int64_t plain_stop_;
   std::vector<std::uint8_t> storage_;
-  Bytes unused_;  ///< What has been read from `place_` on. It lies at the end of `storage_`.
+  ByteSpan unused_;  ///< What has been read from `place_` on. It lies at the end of `storage_`.
   double packed_per_plain_byte_ = 0.4;
   std::optional<GzipMember> gzip_;
   std::exception_ptr error_;

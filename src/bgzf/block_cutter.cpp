@@ -9,7 +9,7 @@ namespace {
 
 constexpr std::size_t kSampleBytes = 4096;
 
-bool looks_like_text(Bytes sample) {
+bool looks_like_text(ByteSpan sample) {
   return std::ranges::all_of(
       sample, [](std::uint8_t byte) { return byte >= ' ' || (byte >= '\t' && byte <= '\r'); });
 }
@@ -24,7 +24,7 @@ BlockCutter::BlockCutter(std::string_view op, const breakeven::bgzf::WriteOption
   model_ = BlockIndex::load(file);
 }
 
-std::int64_t BlockCutter::next_size(Bytes plain, std::int64_t offset) {
+std::int64_t BlockCutter::next_size(ByteSpan plain, std::int64_t offset) {
   const std::vector<Place>& places = model_.places();
   while (next_entry_ < places.size() && places[next_entry_].plain <= offset) ++next_entry_;
   if (next_entry_ < places.size()) {

@@ -14,7 +14,7 @@ class BlockCutter {
 
   /// Returns the size of the block that starts `plain`, which is at `offset` in the data, or zero
   /// if that takes more bytes to tell.
-  std::int64_t next_size(Bytes plain, std::int64_t offset);
+  std::int64_t next_size(ByteSpan plain, std::int64_t offset);
 
   /// Keeps the current block from ending before `offset`, whose virtual offset has been told.
   void keep_until(std::int64_t offset) { least_end_ = offset; }

@@ -13,7 +13,7 @@
 namespace breakeven::detail::bgzf {
 namespace {
 
-Array allocate(std::int64_t size_bytes, WritableBytes& bytes) {
+Array allocate(std::int64_t size_bytes, WritableSpan& bytes) {
   auto value = std::make_shared<Value>(DType::uint8, size_bytes);
   bytes = {reinterpret_cast<std::uint8_t*>(value->buffer.create_on_host()),
            static_cast<std::size_t>(size_bytes)};

@@ -15,13 +15,13 @@ namespace breakeven::detail::bgzf {
 struct HostBuffer {
   explicit HostBuffer(std::int64_t size_bytes);
 
-  WritableBytes bytes;
+  WritableSpan bytes;
   Array array;
 };
 
 /// An array's bytes, which stay on the host while this lives.
 struct HostView {
-  Bytes bytes;
+  ByteSpan bytes;
   std::shared_ptr<void> owner;
 };
 

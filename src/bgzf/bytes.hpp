@@ -6,8 +6,8 @@
 
 namespace breakeven::detail::bgzf {
 
-using Bytes = std::span<const std::uint8_t>;
-using WritableBytes = std::span<std::uint8_t>;
+using ByteSpan = std::span<const std::uint8_t>;
+using WritableSpan = std::span<std::uint8_t>;
 
 /// Returns the bytes from `first` up to `last`.
 template <class Byte>
@@ -20,7 +20,7 @@ std::span<Byte> from(std::span<Byte> bytes, std::int64_t first) {
   return bytes.subspan(static_cast<std::size_t>(first));
 }
 
-inline std::string_view as_text(Bytes bytes) {
+inline std::string_view as_text(ByteSpan bytes) {
   return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
 }
 

@@ -61,7 +61,7 @@ HostBuffer Encoder::new_buffer() const {
   return HostBuffer(std::min(rounded, most_bytes));
 }
 
-WritableBytes Encoder::room() {
+WritableSpan Encoder::room() {
   if (!gathered_) gathered_ = new_buffer();
   return from(gathered_->bytes, gathered_bytes_);
 }
@@ -71,14 +71,14 @@ void Encoder::advance(std::int64_t byte_count) {
   if (gathered_bytes_ == std::ssize(gathered_->bytes)) dispatch(Reach::nothing);
 }
 
-void Encoder::write(Bytes plain) {
+void Encoder::write(ByteSpan plain) {
   std::optional<BlockingScope> blocking;
   if (std::ssize(plain) > kLeastBatchBytes) {
     blocking.emplace();
     expected_bytes_ = std::max<std::int64_t>(expected_bytes_, std::ssize(plain));
   }
   while (!plain.empty()) {
-    const WritableBytes target = room();
+    const WritableSpan target = room();
     const std::size_t count = std::min(target.size(), plain.size());
     std::memcpy(target.data(), plain.data(), count);
     advance(static_cast<std::int64_t>(count));
@@ -90,7 +90,7 @@ std::optional<Encoder::Job> Encoder::cut_job(bool includes_rest) {
   std::vector<Slot> slots;
   Place end;
   while (end.plain < gathered_bytes_) {
-    const Bytes rest = between(gathered_->bytes, end.plain, gathered_bytes_);
+    const ByteSpan rest = between(gathered_->bytes, end.plain, gathered_bytes_);
     std::int64_t size = cutter_.next_size(rest, gathered_offset_ + end.plain);
     if (size == 0 && !includes_rest) break;
     if (size == 0) size = std::ssize(rest);
@@ -100,7 +100,7 @@ std::optional<Encoder::Job> Encoder::cut_job(bool includes_rest) {
   }
   if (slots.empty()) return {};
   Job job{*gathered_, HostBuffer(end.packed), gathered_offset_, std::move(slots)};
-  const Bytes rest = between(job.plain.bytes, end.plain, gathered_bytes_);
+  const ByteSpan rest = between(job.plain.bytes, end.plain, gathered_bytes_);
   gathered_.reset();
   gathered_offset_ += end.plain;
   gathered_bytes_ = 0;

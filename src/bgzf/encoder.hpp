@@ -21,9 +21,9 @@ class Encoder {
   void expect(std::int64_t size_bytes) { expected_bytes_ = size_bytes; }
 
   /// Returns where to put the next bytes, which `advance` then takes.
-  WritableBytes room();
+  WritableSpan room();
   void advance(std::int64_t byte_count);
-  void write(Bytes plain);
+  void write(ByteSpan plain);
 
   [[nodiscard]] std::int64_t taken_bytes() const { return gathered_offset_ + gathered_bytes_; }
 

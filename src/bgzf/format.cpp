@@ -18,14 +18,14 @@ constexpr std::uint8_t kHasComment = 16;
 constexpr std::uint8_t kReservedFlags = 0xe0;
 constexpr std::int64_t kExtraFieldOffset = 12;
 
-std::int64_t load_16(Bytes bytes, std::int64_t offset) {
+std::int64_t load_16(ByteSpan bytes, std::int64_t offset) {
   return load_little_endian<std::uint16_t>(bytes.data() + offset);
 }
 
 Member bad_header(const char* cause) { return {.kind = Kind::bad_header, .cause = cause}; }
 
 /// Returns the block's size, if the extra field has a BC subfield.
-std::optional<std::int64_t> find_declared_size(Bytes extra) {
+std::optional<std::int64_t> find_declared_size(ByteSpan extra) {
   while (extra.size() >= 4) {
     const std::int64_t length = load_16(extra, 2);
     if (4 + length > std::ssize(extra)) break;
@@ -36,9 +36,9 @@ std::optional<std::int64_t> find_declared_size(Bytes extra) {
 }
 
 /// Parses the rest of a block that is all there.
-Member parse_block(Bytes bytes, std::int64_t header_bytes) {
+Member parse_block(ByteSpan bytes, std::int64_t header_bytes) {
   const std::uint8_t flags = bytes[3];
-  const Bytes body = bytes.first(bytes.size() - kTrailerBytes);
+  const ByteSpan body = bytes.first(bytes.size() - kTrailerBytes);
   for (const std::uint8_t flag : {kHasName, kHasComment}) {
     if ((flags & flag) == 0) continue;
     const auto end = std::find(body.begin() + header_bytes, body.end(), 0);
@@ -76,7 +76,7 @@ struct Chain {
   std::vector<Block> blocks;
 };
 
-Chain guess_chain(Bytes bytes, Range part) {
+Chain guess_chain(ByteSpan bytes, Range part) {
   Chain chain{part.first, {}};
   const std::int64_t last_start = std::min(part.last, part.first + kMostBlockBytes);
   while (chain.start < last_start &&
@@ -92,7 +92,7 @@ Chain guess_chain(Bytes bytes, Range part) {
 
 }  // namespace
 
-Member parse_member(Bytes bytes) {
+Member parse_member(ByteSpan bytes) {
   const std::size_t magic_bytes = std::min<std::size_t>(bytes.size(), 2);
   if (!std::equal(kEofBlock.begin(), kEofBlock.begin() + magic_bytes, bytes.begin())) {
     return {Kind::not_gzip};
@@ -110,7 +110,7 @@ Member parse_member(Bytes bytes) {
   return parse_block(between(bytes, 0, *size), extra_end);
 }
 
-std::optional<std::int64_t> usual_block_size(Bytes bytes) {
+std::optional<std::int64_t> usual_block_size(ByteSpan bytes) {
   // The time and the system, in between, may be anything.
   const auto matches = [&](std::int64_t first, std::int64_t last) {
     return std::equal(kEofBlock.begin() + first, kEofBlock.begin() + last, bytes.begin() + first);
@@ -121,7 +121,7 @@ std::optional<std::int64_t> usual_block_size(Bytes bytes) {
   return size;
 }
 
-Kind scan_blocks(Bytes bytes, std::vector<Block>& blocks, std::int64_t enough_plain_bytes) {
+Kind scan_blocks(ByteSpan bytes, std::vector<Block>& blocks, std::int64_t enough_plain_bytes) {
   for (Place end = end_of(blocks); end.plain < enough_plain_bytes; end = end_of(blocks)) {
     const Member member = parse_member(from(bytes, end.packed));
     if (member.kind != Kind::block) return member.kind;
@@ -133,7 +133,7 @@ Kind scan_blocks(Bytes bytes, std::vector<Block>& blocks, std::int64_t enough_pl
 // Each header gives the place of the next, so one scan is a series of cache misses. Here each part
 // starts from whatever looks like a header, and counts from where the blocks before it lead into
 // it.
-std::vector<Block> scan_in_parts(Bytes bytes, int part_count) {
+std::vector<Block> scan_in_parts(ByteSpan bytes, int part_count) {
   std::vector<Chain> chains(static_cast<std::size_t>(part_count));
   parallel_for(part_count, part_count, [&](Range parts) {
     for (std::int64_t part = parts.first; part < parts.last; ++part) {

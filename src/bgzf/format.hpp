@@ -48,10 +48,10 @@ struct Member {
   const char* cause = "";           ///< What is wrong with a bad header.
 };
 
-Member parse_member(Bytes bytes);
+Member parse_member(ByteSpan bytes);
 
 /// Returns the size of the block that `bytes` start, if it has the usual header.
-std::optional<std::int64_t> usual_block_size(Bytes bytes);
+std::optional<std::int64_t> usual_block_size(ByteSpan bytes);
 
 /// Returns where `blocks` end.
 inline Place end_of(std::span<const Block> blocks) {
@@ -65,10 +65,10 @@ inline bool is_eof_block(const Block& block) {
 
 /// Adds to `blocks` those that follow them in `bytes`, until their plain bytes reach
 /// `enough_plain_bytes`. Returns the kind of what comes next, or `block` if it did not look.
-Member::Kind scan_blocks(Bytes bytes, std::vector<Block>& blocks,
+Member::Kind scan_blocks(ByteSpan bytes, std::vector<Block>& blocks,
                          std::int64_t enough_plain_bytes = kUnlimited);
 
 /// Returns the blocks that `bytes` start with, scanning `part_count` parts in parallel.
-std::vector<Block> scan_in_parts(Bytes bytes, int part_count);
+std::vector<Block> scan_in_parts(ByteSpan bytes, int part_count);
 
 }  // namespace breakeven::detail::bgzf

@@ -30,7 +30,7 @@ GzipMember::GzipMember(const Subject& subject, std::int64_t offset)
 
 GzipMember::~GzipMember() { inflateEnd(state_.get()); }
 
-bool GzipMember::inflate(Bytes& packed, WritableBytes& plain) {
+bool GzipMember::inflate(ByteSpan& packed, WritableSpan& plain) {
   z_stream& state = *state_;
   state.next_in = packed.data();
   state.avail_in = static_cast<uInt>(packed.size());

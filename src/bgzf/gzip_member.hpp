@@ -17,7 +17,7 @@ class GzipMember {
 
   /// Inflates until one of the two is used up or the member ends, and drops what it used from both,
   /// even if it then throws a `FormatError`. Returns whether the member has ended.
-  bool inflate(Bytes& packed, WritableBytes& plain);
+  bool inflate(ByteSpan& packed, WritableSpan& plain);
 
   /// The error for an input that ends before the member does.
   [[nodiscard]] FormatError truncated() const;

@@ -36,7 +36,7 @@ InputFile::InputFile(std::string_view op, const Input& input) : subject_{std::st
   }
 }
 
-InputFile::InputFile(std::string_view op, Bytes memory)
+InputFile::InputFile(std::string_view op, ByteSpan memory)
     : subject_{std::string(op), {}}, memory_(memory), size_(std::ssize(memory)) {}
 
 void InputFile::attach(int descriptor) {
@@ -51,7 +51,7 @@ void InputFile::attach(int descriptor) {
   if (origin_ >= 0) size_ = std::max<std::int64_t>(status.st_size - origin_, 0);
 }
 
-std::int64_t InputFile::read_some(std::int64_t offset, WritableBytes target) {
+std::int64_t InputFile::read_some(std::int64_t offset, WritableSpan target) {
   if (size_) return read_regular(offset, target);
   if (offset != position_ && !source_.seek) refuse("seek in", ESPIPE);
   // The position is unknown if a callback throws.
@@ -61,7 +61,7 @@ std::int64_t InputFile::read_some(std::int64_t offset, WritableBytes target) {
   return count;
 }
 
-std::int64_t InputFile::read_fully(std::int64_t offset, WritableBytes target) {
+std::int64_t InputFile::read_fully(std::int64_t offset, WritableSpan target) {
   if (size_) return read_regular(offset, target);
   std::int64_t filled = 0;
   while (filled < std::ssize(target)) {
@@ -72,7 +72,7 @@ std::int64_t InputFile::read_fully(std::int64_t offset, WritableBytes target) {
   return filled;
 }
 
-std::int64_t InputFile::read_regular(std::int64_t offset, WritableBytes target) const {
+std::int64_t InputFile::read_regular(std::int64_t offset, WritableSpan target) const {
   if (descriptor_ < 0) {
     const std::int64_t count = std::clamp<std::int64_t>(*size_ - offset, 0, std::ssize(target));
     if (count > 0) std::copy_n(memory_.data() + offset, count, target.data());
@@ -96,7 +96,7 @@ std::int64_t InputFile::read_regular(std::int64_t offset, WritableBytes target) 
   return end;
 }
 
-std::int64_t InputFile::read_pipe(WritableBytes target) const {
+std::int64_t InputFile::read_pipe(WritableSpan target) const {
   while (!is_cancelled_) {
     if (!wait_for_pipe(kCancelCheckMilliseconds)) continue;
     const ssize_t count = read(descriptor_, target.data(), std::min(target.size(), kMostReadBytes));
@@ -106,7 +106,7 @@ std::int64_t InputFile::read_pipe(WritableBytes target) const {
   refuse("read", ECANCELED);
 }
 
-std::int64_t InputFile::read_source(WritableBytes target) {
+std::int64_t InputFile::read_source(WritableSpan target) {
   const std::size_t count = source_.read(target);
   if (count > target.size()) {
     fail<ValueError>("{}: the source of {} claims {} bytes for a buffer of {}.", subject_.op,

@@ -13,7 +13,7 @@ using breakeven::bgzf::Input;
 class InputFile {
  public:
   InputFile(std::string_view op, const Input& input);
-  InputFile(std::string_view op, Bytes memory);
+  InputFile(std::string_view op, ByteSpan memory);
 
   [[nodiscard]] const Subject& subject() const { return subject_; }
 
@@ -29,10 +29,10 @@ class InputFile {
   [[nodiscard]] bool has_callbacks() const { return static_cast<bool>(source_.read); }
 
   /// Waits for some bytes, and returns how many it got: zero at the end.
-  std::int64_t read_some(std::int64_t offset, WritableBytes target);
+  std::int64_t read_some(std::int64_t offset, WritableSpan target);
 
   /// Fills `target`, unless the input ends first, and returns how many bytes it got.
-  std::int64_t read_fully(std::int64_t offset, WritableBytes target);
+  std::int64_t read_fully(std::int64_t offset, WritableSpan target);
 
   /// Says whether more is likely to come soon. If not, what has come should be passed on.
   [[nodiscard]] bool is_flowing(int milliseconds = 2) const;
@@ -42,9 +42,9 @@ class InputFile {
 
  private:
   void attach(int descriptor);
-  std::int64_t read_regular(std::int64_t offset, WritableBytes target) const;
-  std::int64_t read_pipe(WritableBytes target) const;
-  std::int64_t read_source(WritableBytes target);
+  std::int64_t read_regular(std::int64_t offset, WritableSpan target) const;
+  std::int64_t read_pipe(WritableSpan target) const;
+  std::int64_t read_source(WritableSpan target);
   [[nodiscard]] bool wait_for_pipe(int milliseconds) const;
   [[noreturn]] void refuse(std::string_view verb, int error_number) const;
 
@@ -52,7 +52,7 @@ class InputFile {
   OpenFile file_;
   int descriptor_ = -1;
   breakeven::bgzf::Source source_;
-  Bytes memory_;
+  ByteSpan memory_;
   std::optional<std::int64_t> size_;
   std::int64_t origin_ = 0;    ///< Where the descriptor of a regular file stood.
   std::int64_t position_ = 0;  ///< Of a pipe or callbacks.

@@ -9,7 +9,7 @@
 namespace breakeven::detail::bgzf {
 
 std::optional<Place> HeaderWalker::step(Place start) {
-  const WritableBytes header = from(WritableBytes(seam_), 4);
+  const WritableSpan header = from(WritableSpan(seam_), 4);
   const bool has_header =
       seam_offset_ == start.packed || input_.read_fully(start.packed, header) == kUsualHeaderBytes;
   seam_offset_ = -1;
@@ -41,7 +41,7 @@ Member HeaderWalker::member_at(std::int64_t offset, std::int64_t& remaining_byte
   // An extra field may be longer than any block.
   std::vector<std::uint8_t> bytes(kMostBlockBytes + kUsualHeaderBytes);
   remaining_bytes = input_.read_fully(offset, bytes);
-  return parse_member(between(Bytes(bytes), 0, remaining_bytes));
+  return parse_member(between(ByteSpan(bytes), 0, remaining_bytes));
 }
 
 void HeaderWalker::check_virtual_offset(std::uint64_t offset) {

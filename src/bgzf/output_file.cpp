@@ -37,7 +37,7 @@ OutputFile::OutputFile(std::string_view op, const Output& output, bool append) :
   if (append && S_ISREG(status.st_mode)) sink_.start_offset = status.st_size;
 }
 
-void OutputFile::write(Bytes bytes) {
+void OutputFile::write(ByteSpan bytes) {
   if (!sink_.write) {
     write_all(op_, sink_.name, descriptor_, as_text(bytes));
   } else if (!bytes.empty()) {

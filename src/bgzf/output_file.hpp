@@ -16,7 +16,7 @@ class OutputFile {
   /// The bytes that the output held before.
   [[nodiscard]] std::int64_t start_offset() const { return sink_.start_offset; }
 
-  void write(Bytes bytes);
+  void write(ByteSpan bytes);
 
   /// Syncs a file that was opened here, and gives a draft its name.
   void commit();

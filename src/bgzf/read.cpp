@@ -63,7 +63,7 @@ Array inflate_whole(const Subject& subject, const Array& packed, std::span<const
 }
 
 /// Returns the blocks of `packed`, or none if it holds anything else.
-std::vector<Block> find_blocks(Bytes packed, const ReadOptions& options) {
+std::vector<Block> find_blocks(ByteSpan packed, const ReadOptions& options) {
   const auto part_count =
       std::min<std::int64_t>(std::ssize(packed) / kLeastScanBytesPerThread, options.threads);
   std::vector<Block> blocks;
@@ -82,7 +82,7 @@ Array read_whole(InputFile& input, const ReadOptions& options) {
   if (input.size() && *input.size() <= max_bytes && HeaderWalker(input).step({})) {
     if (*input.size() > kLeastScanBytesPerThread) check_declared_size(input, {}, max_bytes);
     const HostBuffer packed(*input.size());
-    const Bytes bytes = between(packed.bytes, 0, input.read_fully(0, packed.bytes));
+    const ByteSpan bytes = between(packed.bytes, 0, input.read_fully(0, packed.bytes));
     const std::vector<Block> blocks = find_blocks(bytes, options);
     if (!blocks.empty()) return inflate_whole(input.subject(), packed.array, blocks, options);
   }

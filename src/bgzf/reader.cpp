@@ -30,7 +30,7 @@ class Reader::State {
 
   [[nodiscard]] bool can_seek() const { return input_.can_seek(); }
 
-  Bytes peek() {
+  ByteSpan peek() {
     if (!reach(position_ + 1)) return {};
     return piece_->host.bytes.last(static_cast<std::size_t>(end_.plain - position_));
   }
@@ -166,7 +166,7 @@ std::size_t Reader::read(std::span<std::uint8_t> target) {
   if (std::ssize(target) > detail::kMebibyte) blocking.emplace();
   std::size_t filled = 0;
   while (filled < target.size()) {
-    const Bytes next = state_->peek();
+    const ByteSpan next = state_->peek();
     if (next.empty()) break;
     const std::size_t count = std::min(next.size(), target.size() - filled);
     std::copy_n(next.data(), count, target.data() + filled);

@@ -93,7 +93,9 @@ std::vector<std::uint8_t> compress(std::span<const std::uint8_t> plain,
   const detail::BlockingScope blocking;
   std::vector<std::uint8_t> packed;
   packed.reserve(plain.size() / 2);
-  const auto append = [&](Bytes bytes) { packed.insert(packed.end(), bytes.begin(), bytes.end()); };
+  const auto append = [&](ByteSpan bytes) {
+    packed.insert(packed.end(), bytes.begin(), bytes.end());
+  };
   Encoder encoder(kCompress, Sink{append}, options);
   encoder.write(plain);
   encoder.close();

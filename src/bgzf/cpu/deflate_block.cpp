@@ -14,7 +14,7 @@ namespace {
 constexpr std::array<int, 10> kLibdeflateLevels{0, 1, 2, 3, 5, 6, 7, 8, 10, 12};
 constexpr std::size_t kStoredHeaderBytes = 5;
 
-std::size_t store(Bytes plain, WritableBytes room) {
+std::size_t store(ByteSpan plain, WritableSpan room) {
   if (plain.size() + kStoredHeaderBytes > room.size()) return 0;
   room[0] = 1;  // The last DEFLATE block, of the stored type.
   store_little_endian<std::uint16_t>(&room[1], plain.size());
@@ -33,7 +33,7 @@ std::int64_t BlockCompressor::room_for(std::int64_t plain_bytes) {
   return std::min(plain_bytes + plain_bytes / 64 + 64, kMostBlockBytes);
 }
 
-std::size_t BlockCompressor::deflate(Bytes plain, WritableBytes room) {
+std::size_t BlockCompressor::deflate(ByteSpan plain, WritableSpan room) {
   if (level_ == 0) return 0;
   if (!state_) {
     state_.reset(libdeflate_alloc_compressor(kLibdeflateLevels[static_cast<std::size_t>(level_)]));
@@ -43,8 +43,8 @@ std::size_t BlockCompressor::deflate(Bytes plain, WritableBytes room) {
                                      room.size());
 }
 
-std::int64_t BlockCompressor::compress(Bytes plain, WritableBytes room) {
-  const WritableBytes data = between(room, kUsualHeaderBytes, std::ssize(room) - kTrailerBytes);
+std::int64_t BlockCompressor::compress(ByteSpan plain, WritableSpan room) {
+  const WritableSpan data = between(room, kUsualHeaderBytes, std::ssize(room) - kTrailerBytes);
   std::size_t data_bytes = deflate(plain, data);
   if (data_bytes == 0) data_bytes = store(plain, data);
   if (data_bytes == 0) return 0;

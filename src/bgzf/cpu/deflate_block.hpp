@@ -18,14 +18,14 @@ class BlockCompressor {
   static std::int64_t room_for(std::int64_t plain_bytes);
 
   /// Writes a whole block and returns its size, or zero if it does not fit in `room`.
-  std::int64_t compress(Bytes plain, WritableBytes room);
+  std::int64_t compress(ByteSpan plain, WritableSpan room);
 
  private:
   struct Free {
     void operator()(libdeflate_compressor* compressor) const;
   };
 
-  std::size_t deflate(Bytes plain, WritableBytes room);
+  std::size_t deflate(ByteSpan plain, WritableSpan room);
 
   int level_;
   std::unique_ptr<libdeflate_compressor, Free> state_;
