@@ -37,6 +37,10 @@ void add_reader(Value& value, const std::shared_ptr<Value>& reader) {
 
 /// Gives `value` its node, and returns whether it has to be computed right away.
 bool attach(const std::shared_ptr<Value>& value, std::unique_ptr<Node> node) {
+  if (value->buffer.size_bytes() == 0) {
+    value->buffer.create_on_host();
+    return false;
+  }
   value->node = std::move(node);
   if (can_run_at_once(*value->node)) {
     compute_at_once(*value);
@@ -136,10 +140,7 @@ bool can_run_at_once(const Node& node) {
 Array record(std::unique_ptr<Node> node, const Shape& shape) {
   auto value = std::make_shared<Value>(node->dtype, size_of(shape));
   const Device device = node->device;
-  if (size_of(shape) == 0) {
-    value->buffer.create_on_host();
-    return Access::make(std::move(value), shape, device);
-  }
+
   bool is_urgent = false;
   bool is_over_limits = false;
   std::vector<std::shared_ptr<Value>> overdue;

@@ -61,6 +61,7 @@ std::optional<int> cgroup_core_limit(std::string_view membership,
   for (std::string number, controllers, group; std::getline(lines, number, ':') &&
                                                std::getline(lines, controllers, ':') &&
                                                std::getline(lines, group);) {
+    if (!controllers.empty() && controllers.find("cpu") == std::string::npos) continue;
     // Every ancestor's quota binds too, and a container sees its own group as the root.
     for (auto path = std::filesystem::path(group).relative_path();; path = path.parent_path()) {
       if (const auto quota = quota_in(mount / controllers / path)) {

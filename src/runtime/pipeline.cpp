@@ -151,10 +151,12 @@ class Execution {
     const auto is_ready = [&] {
       return backend_.state() == DeviceState::ready && plan_.launcher->is_prepared();
     };
-    if (!is_ready()) {
+    if (plan_.price.seconds() > 0) {
       is_timed_ = false;
       phase("run on the cpu, while the device starts", [&] {
-        while (left.size() > 0 && !is_ready()) run_batch(8 * batch_size);
+        do {
+          run_batch(8 * batch_size);
+        } while (left.size() > 0 && !is_ready());
       });
       if (left.size() == 0) return;
     }

@@ -98,3 +98,8 @@ def test_a_fused_layer_keeps_nan_and_infinity(device, shape, is_transposed):
     assert_same(be.maximum(x @ y + z, 0), np.maximum(a @ b.T + bias, 0), signed_zeros=False)
     assert_same(z + x @ y, bias + a @ b.T, signed_zeros=False)
     assert_same(be.maximum(x @ y + z, 1), np.maximum(a @ b.T + bias, 1))
+
+
+def test_a_copy_of_an_empty_array_can_be_shared(device):
+    x = be.asarray(np.ones((0, 3)))
+    assert np.asarray(x.copy()).shape == np.asarray(x).shape == (0, 3)
