@@ -42,7 +42,10 @@ class Shared {
    public:
     explicit Turn(Shared& shared) : shared_(shared) {
       if (!shared.mutex_.try_lock()) {
-        const detail::BlockingScope blocking;  // The holder may need the GIL to finish.
+        // The holder may need the GIL to finish. Inside a callback, a scope would not release it.
+        std::optional<nb::gil_scoped_release> released;
+        if (detail::is_in_blocking_scope()) released.emplace();
+        const detail::BlockingScope blocking;
         shared.mutex_.lock();
       }
       if (std::exchange(shared.is_busy_, true)) {
