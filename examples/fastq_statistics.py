@@ -56,7 +56,10 @@ def statistics(path, size_bytes=64 << 20):
             f'{misplaced_lines} lines lack their "@" or "+".'
         )
     if bases != qualities or bases == 0:
-        raise ValueError(f'"{path}" has {bases} bases and {qualities} qualities.')
+        raise ValueError(
+            f'"{path}" has {bases} bases and {qualities} qualities: '
+            "it is empty or cut, or its lines do not end in LF or CRLF."
+        )
     return Statistics(reads, bases, gc_bases / bases, quality_sum / bases)
 
 

@@ -65,7 +65,8 @@ def test_the_text_is_never_downloaded(gpu, write):
         (b"@wrapped\nAC\nGT\n+\nII\nII\n", "not FASTQ"),
         (b"@a\nAC\n+\nII\n\n@b\nAC\n+\nII\n", "not FASTQ"),
         (b"@cut\nACGT\n+\nII", "4 bases and 2 qualities"),
-        (b"", "0 bases"),
+        (b"@a\rAC\r+\rII\r", "LF or CRLF"),
+        (b"", "empty"),
     ],
 )
 def test_other_text_is_refused(write, text, words):
