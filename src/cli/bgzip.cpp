@@ -7,6 +7,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <limits>
+#include <memory>
 
 #include "bgzf/transfer.hpp"
 #include "breakeven/machine.hpp"
@@ -36,13 +37,18 @@ void report(std::string_view message) {
   std::fputs(fmt::format("{}\n", message).c_str(), stderr);
 }
 
-/// Returns a callback that shows a progress bar for as long as it lives.
+/// Returns what to do as work advances. Its progress bar is shown for as long as it lives.
 detail::bgzf::Progress progress_of(const std::string& name, std::optional<std::int64_t> total_bytes,
-                                   const OutputFile* output = nullptr) {
+                                   OutputFile* output = nullptr) {
   const bool shares_screen = output != nullptr && isatty(output->descriptor().number) != 0;
-  if (isatty(STDERR_FILENO) == 0 || shares_screen) return {};
-  const auto bar = std::make_shared<ProgressBar>(quote_path(name), total_bytes);
-  return [bar](std::int64_t done_bytes) { bar->show(done_bytes); };
+  std::shared_ptr<ProgressBar> bar;
+  if (isatty(STDERR_FILENO) != 0 && !shares_screen) {
+    bar = std::make_shared<ProgressBar>(quote_path(name), total_bytes);
+  }
+  return [bar, output](std::int64_t done_bytes) {
+    if (output != nullptr) output->write_back();
+    if (bar) bar->show(done_bytes);
+  };
 }
 
 /// Reads files one after the other, opening each when its turn comes.
@@ -106,18 +112,22 @@ class Bgzip {
     }
     const InputFile input(path);
     const Destination destination = choose_destination(options_, path);
-    OutputFile output(destination.path, destination.existing, &input);
-    bool removes_input = !options_.keeps_input && input.is_named_file() && output.is_named_file();
+    const bool may_remove_input = !options_.keeps_input && input.is_named_file();
+    OutputFile output(destination.path, destination.existing, &input,
+                      may_remove_input ? Durability::synced : Durability::disposable);
+    bool is_whole = true;
     if (options_.action == Action::compress) {
-      compress(&input, {&path, 1}, output,
-               removes_input ? Durability::synced : Durability::disposable);
+      compress(&input, {&path, 1}, output);
     } else {
-      const bool is_whole = decompress(input, path, &output);
-      if (removes_input && !is_whole) report(fmt::format("{} is kept.", quote_path(path)));
-      removes_input &= is_whole;
-      output.commit(removes_input ? Durability::synced : Durability::disposable);
+      is_whole = decompress(input, path, &output);
+      output.commit();
     }
-    if (removes_input) input.remove();
+    if (!may_remove_input) return true;
+    if (is_whole && output.is_named_file()) {
+      input.remove();
+    } else {
+      report(fmt::format("{} is kept.", quote_path(path)));
+    }
     return true;
   }
 
@@ -127,7 +137,7 @@ class Bgzip {
     const InputFile* input = paths.size() == 1 ? &only_input.emplace(paths.front()) : nullptr;
     OutputFile output(target, OutputFile::Existing::replace, input);
     if (options_.action == Action::compress) {
-      compress(input, paths, output, Durability::disposable);
+      compress(input, paths, output);
       return true;
     }
     bool is_well = true;
@@ -144,20 +154,20 @@ class Bgzip {
         is_well = false;
       }
     }
-    output.commit(Durability::disposable);
+    output.commit();
     return is_well;
   }
 
   /// Compresses `input`, or all of `paths` as one stream if it is null, and commits the output.
-  void compress(const InputFile* input, std::span<const std::string> paths, OutputFile& output,
-                Durability durability) const {
+  void compress(const InputFile* input, std::span<const std::string> paths,
+                OutputFile& output) const {
     const std::string& target = output.descriptor().name;
     bgzf::WriteOptions settings{
         .level = options_.level, .threads = options_.threads, .binary = options_.is_binary};
     if (options_.follows_index) settings.blocks_from = options_.index_name;
     if (options_.writes_index) {
-      const std::string index = new_index_path(target, paths);
       const bool is_stream = output.descriptor().number == STDOUT_FILENO;
+      const std::string index = new_index_path(is_stream ? paths.front() + ".gz" : target, paths);
       refuse_same_file(is_stream ? std::string(kStandardStream) : target, {&index, 1});
       settings.index = index;
     }
@@ -166,11 +176,11 @@ class Bgzip {
         output.descriptor(), settings,
         input != nullptr ? progress_of(input->descriptor().name, input->size_bytes(), &output)
                          : progress_of(target, {}, &output),
-        [&] { output.commit(durability); });
+        [&] { output.commit(); });
   }
 
   /// Only verifies if `output` is null. Returns false if the EOF block is missing.
-  bool decompress(const InputFile& input, const std::string& path, const OutputFile* output) const {
+  bool decompress(const InputFile& input, const std::string& path, OutputFile* output) const {
     refuse_terminal(input);
     bool has_eof_block = true;
     bgzf::ReadOptions settings = read_options(has_eof_block);
@@ -269,9 +279,8 @@ bool run(std::span<char*> arguments) {
   reserve_standard_descriptors();
   clean_up_on_signals();
   const bool is_well = Bgzip(std::move(options)).run();
-  // A network file system may report a failed write only now.
+  // A reader need not wait for our exit, and a network file system may report a failure only now.
   if (close(STDOUT_FILENO) != 0) detail::fail_on_file(kBgzip, "write", "standard output", errno);
-  reserve_standard_descriptors();
   return is_well;
 }
 

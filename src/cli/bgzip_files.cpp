@@ -121,8 +121,9 @@ void InputFile::remove() const {
   if (unlink(path.c_str()) != 0 && errno != ENOENT) fail_on_file(kBgzip, "remove", path, errno);
 }
 
-OutputFile::OutputFile(const std::string& path, Existing existing, const InputFile* model)
-    : descriptor_{STDOUT_FILENO, "standard output"}, existing_(existing) {
+OutputFile::OutputFile(const std::string& path, Existing existing, const InputFile* model,
+                       detail::Durability durability)
+    : descriptor_{STDOUT_FILENO, "standard output"}, existing_(existing), durability_(durability) {
   if (model != nullptr && model->is_named_file()) model_ = model->status();
   if (!is_standard_output(path)) {
     file_.emplace(kBgzip, path, model_ ? 0600 : 0666);
@@ -138,13 +139,26 @@ OutputFile::OutputFile(const std::string& path, Existing existing, const InputFi
   }
 }
 
-void OutputFile::commit(detail::Durability durability) {
+void OutputFile::write_back() {
+#ifdef __linux__
+  constexpr std::int64_t kStepBytes = 8 << 20;
+  if (!is_named_file_ || durability_ != detail::Durability::synced) return;
+  const std::int64_t steps_bytes =
+      (lseek(descriptor_.number, 0, SEEK_CUR) - written_back_bytes_) / kStepBytes * kStepBytes;
+  if (steps_bytes <= 0) return;
+  // This only starts the writing. The sync reports any failure.
+  sync_file_range(descriptor_.number, written_back_bytes_, steps_bytes, SYNC_FILE_RANGE_WRITE);
+  written_back_bytes_ += steps_bytes;
+#endif
+}
+
+void OutputFile::commit() {
   if (!file_) return;
   if (is_named_file_ && model_) futimens(descriptor_.number, times_of(*model_).data());
   if (existing_ == Existing::refuse && is_taken(descriptor_.name)) {
     fail_on_file(kBgzip, "write", descriptor_.name, EEXIST);
   }
-  file_->commit(durability);
+  file_->commit(durability_);
 }
 
 }  // namespace breakeven::cli

@@ -61,19 +61,25 @@ class OutputFile {
   enum class Existing { replace, refuse };
 
   /// The file takes the mode, owner and times of `model`, if that is a named file.
-  OutputFile(const std::string& path, Existing existing, const InputFile* model);
+  OutputFile(const std::string& path, Existing existing, const InputFile* model,
+             detail::Durability durability = detail::Durability::disposable);
 
   [[nodiscard]] const bgzf::Descriptor& descriptor() const { return descriptor_; }
 
   /// False for standard output, pipes and devices, which may keep nothing.
   [[nodiscard]] bool is_named_file() const { return is_named_file_; }
 
-  void commit(detail::Durability durability);
+  /// Call now and then. If the file is to be synced, the disk then works while we do.
+  void write_back();
+
+  void commit();
 
  private:
   std::optional<detail::AtomicFile> file_;
   bgzf::Descriptor descriptor_;
   Existing existing_;
+  detail::Durability durability_;
+  std::int64_t written_back_bytes_ = 0;
   std::optional<struct stat> model_;
   bool is_named_file_ = false;
 };

@@ -107,7 +107,10 @@ void check_index_options(const BgzipOptions& options) {
     fail<ValueError>("-I names one index, but there are {} files.", options.inputs.size());
   }
   if (options.index_name) return;
-  if (options.writes_index && (options.output ? options.output == kStandardStream : reads_stream)) {
+  const bool lacks_name = options.output
+                              ? options.output == kStandardStream && (reads_stream || has_several)
+                              : reads_stream;
+  if (options.writes_index && lacks_name) {
     fail<ValueError>("-i cannot name the index of standard output. Name it with -I.");
   }
   if (options.action == Action::reindex && reads_stream) {

@@ -96,7 +96,7 @@ def test_ways_to_ask_for_standard_output(words):
         ("-c -o b a", "two outputs"),
         ("-rt a", "-r"),
         ("-i", "-I"),
-        ("-ic a", "-I"),
+        ("-ic a a", "-I"),
         ("-r", "-I"),
         ("-b5", "-I"),
         ("-g a", "-I"),
@@ -297,6 +297,13 @@ def test_bad_ranges_and_indexes():
     write("plain.gz", gzip.compress(TEXT))
     assert "BGZF" in bgzip("-r", "plain.gz", status=1).stderr
     assert not Path("plain.gz.gzi").exists()
+
+
+def test_index_of_standard_output_is_named_after_the_input():
+    write("a", TEXT)
+    write("a.gz", bgzip("-ic", "a").stdout)
+    assert listing() == ["a", "a.gz", "a.gz.gzi"]
+    assert bgzip("-b", 200_000, "a.gz").stdout == TEXT[200_000:]
 
 
 def test_rebgzip_follows_the_index():
