@@ -82,7 +82,7 @@ auto without_gil(const Body& body) {
 template <class Body>
 auto with_data(std::string_view operation, nb::handle data, const Body& body) {
   if (is_array(data)) return body(array_in(data));
-  if (PyObject_CheckBuffer(data.ptr()) == 0 && nb::hasattr(data.type(), "__dlpack__")) {
+  if (!has_host_buffer(data) && nb::hasattr(data.type(), "__dlpack__")) {
     return body(convert(data, {.operation = operation, .copy = false}));
   }
   const BorrowedBytes bytes(operation, data);

@@ -66,6 +66,12 @@ Array repack(const ForeignMemory& memory, std::optional<Device> device) {
 
 }  // namespace
 
+bool has_host_buffer(nb::handle object) {
+  // CuPy's and JAX's arrays claim the buffer protocol, and then refuse it if they are on a GPU.
+  return PyObject_CheckBuffer(object.ptr()) != 0 &&
+         PyObject_HasAttrString(object.type().ptr(), "__cuda_array_interface__") == 0;
+}
+
 bool is_nested(nb::handle object) {
   if (PyList_CheckExact(object.ptr()) || PyTuple_CheckExact(object.ptr())) return true;
   return PySequence_Check(object.ptr()) != 0 && !nb::isinstance<nb::str>(object) &&
@@ -145,7 +151,7 @@ Array convert(nb::handle object, const Request& request) {
     if (request.copy == false) refuse_copy(request, "a Python " + class_name(object));
     return read_nested(object, request);
   }
-  if (PyObject_CheckBuffer(object.ptr()) != 0) {
+  if (has_host_buffer(object)) {
     return adopt(borrow_buffer(request.operation, object), request);
   }
   if (nb::hasattr(object.type(), "__dlpack__"))

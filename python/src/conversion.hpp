@@ -51,4 +51,7 @@ Array read_nested(nb::handle object, const Request& request);
 /// Says whether `object` is a sequence that `read_nested` looks into, rather than an array.
 bool is_nested(nb::handle object);
 
+/// Says whether `object` is best read through the buffer protocol, and not through DLPack.
+bool has_host_buffer(nb::handle object);
+
 }  // namespace breakeven::python

@@ -2,11 +2,12 @@
 
 #include <bit>
 #include <cstring>
+#include <numeric>
 
 #include "bgzf/cpu/inflate_block.hpp"
 #include "bgzf/kernel_task.hpp"
 #include "breakeven/creation.hpp"
-#include "core/hash.hpp"
+
 #include "devices/registry.hpp"
 
 #include "runtime/engine.hpp"
@@ -78,11 +79,32 @@ bool is_rejected_on_host(const HeldBytes& packed, const Block& block) {
   return inflate_block(block, data.data(), plain.data()) != Fault::none;
 }
 
-/// Returns every place that looks like a block, in any order; nothing if there are too many.
-std::optional<std::vector<Block>> find_candidates(const HeldBytes& packed, Device device) {
+/// Returns `blocks` in the order of their places. A general sort, or a walk from each to the next,
+/// would take a fifth as long as inflating them.
+std::vector<Block> sort_by_start(std::span<const Block> blocks, std::int64_t size_bytes) {
+  const int shift = std::bit_width(static_cast<std::size_t>(size_bytes) / blocks.size());
+  const auto bucket_of = [&](const Block& block) {
+    return static_cast<std::size_t>(block.start() >> shift);
+  };
+  std::vector<std::size_t> ends(static_cast<std::size_t>(size_bytes >> shift) + 1);
+  for (const Block& block : blocks) ++ends[bucket_of(block)];
+  std::exclusive_scan(ends.begin(), ends.end(), ends.begin(), std::size_t{0});
+  std::vector<Block> sorted(blocks.size());
+  for (const Block& block : blocks) sorted[ends[bucket_of(block)]++] = block;
+  std::size_t first = 0;
+  for (const std::size_t end : ends) {
+    if (end > first + 1) std::ranges::sort(&sorted[first], sorted.data() + end, {}, &Block::start);
+    first = end;
+  }
+  return sorted;
+}
+
+/// Returns every place that looks like a block, in order; none if there are too many.
+std::vector<Block> find_candidates(const HeldBytes& packed, Device device) {
   constexpr std::int64_t kLeastUsualBlockBytes = 512;
+  constexpr std::int64_t kEntryBytes = sizeof(Block);
   const std::int64_t capacity = packed.range.size() / kLeastUsualBlockBytes + 4096;
-  Buffer found(capacity * std::int64_t{sizeof(Block)});
+  Buffer found(capacity * kEntryBytes);
   Buffer found_count(sizeof(std::int64_t));
   KernelTask task("find blocks in", packed.range.size(), {Kernel::find_headers, {}, capacity},
                   packed);
@@ -92,33 +114,29 @@ std::optional<std::vector<Block>> find_candidates(const HeldBytes& packed, Devic
   std::int64_t count = 0;
   peek(found_count, {0, sizeof count}, &count);
   if (count == 0 || count > capacity) return {};
-  std::vector<Block> candidates(static_cast<std::size_t>(count));
-  peek(found, {0, count * std::int64_t{sizeof(Block)}}, candidates.data());
-  return candidates;
+  detail::Block on_host = detail::Block::on_host(count * kEntryBytes);
+  on_host.pin_for(backend_for(device));
+  peek(found, {0, count * kEntryBytes}, on_host.handle());
+  return sort_by_start(
+      {static_cast<const Block*>(on_host.handle()), static_cast<std::size_t>(count)},
+      packed.range.size());
 }
 
-/// Follows the blocks from the first byte to the last, past lookalikes inside their data.
-std::optional<std::vector<Block>> chain(const std::vector<Block>& candidates,
-                                        std::int64_t size_bytes) {
-  // Sorting them would take a tenth as long as inflating them.
-  std::vector<const Block*> by_start(std::bit_ceil(2 * candidates.size()));
-  const auto slot_of = [&](std::int64_t start) -> const Block*& {
-    for (std::size_t slot = hash_values(0, start);; ++slot) {
-      const Block*& entry = by_start[slot & (by_start.size() - 1)];
-      if (entry == nullptr || entry->start() == start) return entry;
-    }
-  };
-  for (const Block& candidate : candidates) slot_of(candidate.start()) = &candidate;
-  std::vector<Block> blocks;
-  blocks.reserve(candidates.size());
-  for (std::int64_t start = 0, plain_offset = 0; start < size_bytes;) {
-    const Block* block = slot_of(start);
-    if (block == nullptr || block->plain_bytes > kMostBlockBytes) return {};
-    blocks.emplace_back(*block).plain_offset = plain_offset;
-    start = block->end();
-    plain_offset += block->plain_bytes;
+/// Keeps the blocks that follow each other from the first byte, and not the lookalikes inside
+/// their data. Returns where they end.
+std::int64_t keep_chain(std::vector<Block>& blocks) {
+  std::int64_t packed_end = 0;
+  std::int64_t plain_end = 0;
+  std::size_t count = 0;
+  for (Block block : blocks) {
+    if (block.start() != packed_end || block.plain_bytes > kMostBlockBytes) continue;
+    block.plain_offset = plain_end;
+    packed_end = block.end();
+    plain_end += block.plain_bytes;
+    blocks[count++] = block;
   }
-  return blocks;
+  blocks.resize(count);
+  return packed_end;
 }
 
 }  // namespace
@@ -143,8 +161,10 @@ std::optional<std::vector<Block>> find_blocks_on_device(const Array& packed) {
   const EngineLock lock;
   const HeldBytes bytes(packed);
   const std::optional<Device> device = bytes.accelerator();
-  const auto candidates = device ? find_candidates(bytes, *device) : std::nullopt;
-  return candidates ? chain(*candidates, packed.size()) : std::nullopt;
+  if (!device) return {};
+  std::vector<Block> blocks = find_candidates(bytes, *device);
+  if (keep_chain(blocks) != packed.size()) return {};
+  return blocks;
 }
 
 }  // namespace breakeven::detail::bgzf

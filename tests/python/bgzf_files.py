@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
-DATA = Path(os.environ.get("BREAKEVEN_TEST_DATA", ROOT.parent / "shared")) / "bgzf"
+DATA = Path(os.environ.get("BREAKEVEN_TEST_DATA", ROOT.parent / "shared" / "bgzf"))
 EOF_BLOCK = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
 HEADER_BYTES = 18
 

@@ -115,3 +115,10 @@ def test_dl_device_moves_the_elements(cuda):
     with pytest.raises(BufferError, match="moving from cuda:0 to cpu"):
         np.from_dlpack(x, device="cpu", copy=False)
     assert "dltensor" in repr(be.arange(4).__dlpack__(dl_device=(2, 0), stream=-1))
+
+
+def test_cupy_arrays_are_converted_like_any_other(cuda, cupy):
+    theirs = cupy.arange(4)
+    copied = be.asarray(theirs)
+    theirs[0] = 7
+    assert (copied.device, (copied + theirs).tolist()) == (cuda, [7, 2, 4, 6])
