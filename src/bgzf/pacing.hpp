@@ -15,32 +15,36 @@ constexpr std::int64_t largest_batch_bytes(int thread_count) {
   return std::min({4 * thread_count * thread_count, 16 * thread_count, 256}) * kMebibyte;
 }
 
-/// Batches soon grow to where all threads are busy. Beyond that only a GPU gains, and fresh memory
-/// is slow, so they grow as a share of what has been read. Few sizes occur, which suits the pool.
+/// Whether a GPU may get a stream's next batches.
+enum class GpuOutlook { none, possible, started };
+
+/// Batches soon grow to where all threads are busy. Fresh memory is slow, so beyond that they grow
+/// as a share of what has been read, and far only for a GPU. Few sizes occur, which suits the pool.
 class BatchSizes {
  public:
   /// A `first_bytes` of zero asks for a size that keeps the threads busy.
   BatchSizes(int thread_count, std::int64_t first_bytes, std::int64_t most_bytes)
-      : busy_bytes_(thread_count * kBusyBytesPerThread),
-        most_bytes_(std::max(busy_bytes_, std::min(most_bytes, largest_batch_bytes(thread_count)))),
+      : busy_bytes_(
+            std::min(thread_count * kBusyBytesPerThread, largest_batch_bytes(thread_count))),
+        most_bytes_(std::clamp(most_bytes, busy_bytes_, largest_batch_bytes(thread_count))),
         bytes_(first_bytes == 0 ? busy_bytes_
                                 : std::clamp(first_bytes, kMostBlockBytes, most_bytes_)) {}
 
-  std::int64_t next(std::int64_t done_bytes, bool is_inflating_the_bottleneck) {
+  std::int64_t next(std::int64_t done_bytes, GpuOutlook gpu) {
     if (done_bytes == 0) return bytes_;
     const std::int64_t larger = std::min(kGrowth * bytes_, most_bytes_);
-    if (bytes_ < busy_bytes_) {
-      bytes_ = std::min(larger, busy_bytes_);
-    } else if (is_inflating_the_bottleneck && done_bytes >= kReadPerBatchByte * larger) {
-      bytes_ = larger;
-    }
+    if (bytes_ < busy_bytes_) return bytes_ = std::min(larger, busy_bytes_);
+    // At the first size, threads wait for each other for an eighth of the time.
+    const bool helps_cpu = bytes_ == busy_bytes_;
+    if (gpu == GpuOutlook::none && !helps_cpu) return bytes_;
+    const int batches_read = gpu == GpuOutlook::started ? 4 : helps_cpu ? 8 : 64;
+    if (done_bytes >= batches_read * larger) bytes_ = larger;
     return bytes_;
   }
 
  private:
-  static constexpr std::int64_t kBusyBytesPerThread = kMebibyte;
+  static constexpr std::int64_t kBusyBytesPerThread = 4 * kMostBlockBytes;
   static constexpr std::int64_t kGrowth = 4;
-  static constexpr std::int64_t kReadPerBatchByte = 8;
 
   std::int64_t busy_bytes_;
   std::int64_t most_bytes_;

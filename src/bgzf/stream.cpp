@@ -9,6 +9,7 @@
 #include "bgzf/threads.hpp"
 #include "core/blocking.hpp"
 #include "core/fail.hpp"
+#include "devices/registry.hpp"
 #include "runtime/device_choice.hpp"
 #include "runtime/recorder.hpp"
 
@@ -16,7 +17,7 @@ namespace breakeven::detail::bgzf {
 namespace {
 
 /// Less than this is not worth a thread, and may be all that a seek was for.
-constexpr std::int64_t kBytesBeforeRunningAhead = 512 * kKibibyte;
+constexpr std::int64_t kBytesBeforeRunningAhead = 4 * kMebibyte;
 
 }  // namespace
 
@@ -69,10 +70,21 @@ class Stream::Stages {
     return is_for_gpu ? kUnlimited : demand.first_batch_bytes;
   }
 
+  [[nodiscard]] GpuOutlook gpu_outlook() const {
+    if (!device_.is_auto()) return device_.is_cpu() ? GpuOutlook::none : GpuOutlook::started;
+    GpuOutlook outlook = GpuOutlook::none;
+    for (const Backend* backend : accelerators_) {
+      const DeviceState state = backend->state();
+      if (state == DeviceState::starting || state == DeviceState::ready) return GpuOutlook::started;
+      if (state == DeviceState::idle) outlook = GpuOutlook::possible;
+    }
+    return outlook;
+  }
+
   void read_batch() {
     const std::int64_t done_bytes = read_end_ - demand_.start.plain;
-    batch_ =
-        batcher_.next(sizes_.next(done_bytes, !device_.is_cpu() && bottleneck_.is_inflating()));
+    const GpuOutlook gpu = bottleneck_.is_inflating() ? gpu_outlook() : GpuOutlook::none;
+    batch_ = batcher_.next(sizes_.next(done_bytes, gpu));
     if (batch_) read_end_ = batch_->end.plain;
   }
 
@@ -91,7 +103,7 @@ class Stream::Stages {
   }
 
   void inflate_piece(bool is_in_background) {
-    if (damage_) throw *damage_;
+    if (damage_) throw FormatError(*damage_);
     std::optional<Batch> batch = take_batch();
     if (!batch) return;
     if (std::min(batch->end.plain, demand_.plain.last) - demand_.plain.first > demand_.max_bytes) {
@@ -117,9 +129,10 @@ class Stream::Stages {
   /// Cuts the batch before its first bad block.
   Array inflate_blocks(Batch& batch) {
     const double start_seconds = now_seconds();
-    const bool suffices_cpu = device_.is_auto() && !bottleneck_.is_inflating();
+    // The planner would start a GPU to save time that the stream then spends waiting.
+    const bool cpu_suffices = gpu_outlook() == GpuOutlook::possible && !bottleneck_.is_inflating();
     Inflated inflated = inflate(batch.bytes, batch.blocks,
-                                {.device = suffices_cpu ? Device::cpu() : device_,
+                                {.device = cpu_suffices ? Device::cpu() : device_,
                                  .is_read_on_host = demand_.needs_host_view || allows_host(device_),
                                  .most_threads = thread_count_});
     const double end_seconds = now_seconds();
@@ -129,7 +142,7 @@ class Stream::Stages {
     if (const auto index = inflated.first_bad_block) {
       const Block bad = batch.blocks[*index];
       damage_ = bad_block(input_.subject(), batch.bytes, batch.start.packed, bad);
-      if (*index == 0) throw *damage_;
+      if (*index == 0) throw FormatError(*damage_);
       batch.blocks.resize(*index);
       batch.end = {batch.start.packed + bad.start(), batch.start.plain + bad.plain_offset};
     }
@@ -140,6 +153,7 @@ class Stream::Stages {
   const Device device_;
   const int thread_count_;
   const Demand demand_;
+  const std::vector<Backend*> accelerators_ = automatic_accelerators();
   Bottleneck bottleneck_;
 
   // The reading stage's.

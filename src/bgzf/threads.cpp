@@ -47,6 +47,7 @@ void arrange_delay_of_exit() {
 
 int allowed_threads(std::string_view op, int option) {
   if (option < 0) fail<ValueError>("{}: threads is {}, but cannot be negative.", op, option);
+  if (option == 1) return 1;
   return option == 0 ? thread_count() : std::min(option, thread_count());
 }
 

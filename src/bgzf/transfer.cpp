@@ -2,7 +2,9 @@
 
 #include "bgzf/encoder.hpp"
 #include "bgzf/ranges.hpp"
+#include "bgzf/small_file.hpp"
 #include "core/blocking.hpp"
+#include "runtime/device_choice.hpp"
 
 namespace breakeven::detail::bgzf {
 namespace {
@@ -22,10 +24,20 @@ void decompress_to(std::string_view op, const Input& input, const std::optional<
   demand.needs_host_view = output.has_value();
   std::optional<OutputFile> target;
   if (output) target.emplace(op, *output, false);
-  Stream stream(file, resolved, demand);
-  while (const std::optional<Piece> piece = stream.next()) {
-    if (target) target->write(piece->host.bytes);
-    if (progress) progress(piece->end.packed);
+  std::optional<Place> start = demand.start;
+  const bool has_callback = output && std::holds_alternative<breakeven::bgzf::Sink>(*output);
+  if (range.start == 0 && !range.stop && allows_host(*resolved.device) && !has_callback) {
+    start = inflate_small_file(file, target ? &*target : nullptr, resolved.threads);
+  }
+  if (start) {
+    demand.start = *start;
+    Stream stream(file, resolved, demand);
+    while (const std::optional<Piece> piece = stream.next()) {
+      if (target) target->write(piece->host.bytes);
+      if (progress) progress(piece->end.packed);
+    }
+  } else if (progress) {
+    progress(*file.size());
   }
   if (target) target->commit();
 }

@@ -4,8 +4,8 @@
 
 #include "breakeven/bgzf.hpp"
 
-// Whole-file jobs for the program, in bounded memory. Messages start with `op` and a colon. Output
-// is written, and callbacks run, on the calling thread.
+// Whole-file jobs for the program, in bounded memory. Messages start with `op` and a colon.
+// Callbacks run on the calling thread.
 
 namespace breakeven::detail::bgzf {
 

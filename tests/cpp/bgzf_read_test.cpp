@@ -1,3 +1,4 @@
+#include <fcntl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -5,6 +6,7 @@
 
 #include "bgzf/format.hpp"
 #include "bgzf/pacing.hpp"
+#include "bgzf/transfer.hpp"
 #include "bgzf_support.hpp"
 #include "core/files.hpp"
 
@@ -20,7 +22,7 @@ using BgzfRead = WithFiles;
 
 /// Several batches long, so that streams run ahead.
 const BgzfFile& large_file() {
-  static const BgzfFile file(random_text(5'000'000));
+  static const BgzfFile file(random_text(7'000'000));
   return file;
 }
 
@@ -48,6 +50,13 @@ std::string outcome_of(const std::filesystem::path& path, int* warning_count = n
       [&] { return text_of(bgzf::decompress(bytes_of(packed), options)); },
       [&] {
         return text_of(bgzf::read(source_of(packed, 1 + packed.size() / 99, false), options));
+      },
+      [&] {
+        const auto copy = path.parent_path() / "copy";
+        std::filesystem::remove(copy);
+        const detail::OpenFile file("test", copy, O_WRONLY | O_CREAT);
+        detail::bgzf::decompress_to("test", path, bgzf::Descriptor{file.descriptor()}, {}, options);
+        return *detail::read_file(copy);
       },
       [&] {
         bgzf::Reader reader(path, options);
@@ -93,30 +102,42 @@ TEST_F(BgzfRead, AgreesWithZlib) {
 TEST_F(BgzfRead, WarnsOnceOfAMissingEofBlock) {
   int warning_count = 0;
   EXPECT_EQ(outcome_of(save("a.gz", bgzf_block("") + bgzf_block("abc")), &warning_count), "abc");
-  EXPECT_EQ(warning_count, 5);
+  EXPECT_EQ(warning_count, 6);
 }
 
 TEST_F(BgzfRead, NamesTheFirstDamageAndGivesAllBeforeIt) {
   const BgzfFile& file = large_file();
-  std::string packed = file.packed.substr(0, file.starts[70] + 100);
+  std::string packed = file.packed.substr(0, file.starts[110] + 100);
   const auto at = [&](int block) { return "offset " + std::to_string(file.starts[block]) + " "; };
   const auto outcome = [&] { return outcome_of(save("a.gz", packed)); };
-  EXPECT_THAT(outcome(), AllOf(HasSubstr("truncated"), HasSubstr(at(70))));
-  packed[file.starts[60]] = 'x';
-  EXPECT_THAT(outcome(), AllOf(HasSubstr("not gzip"), HasSubstr(at(60))));
-  packed[file.starts[59] - 4] ^= 1;
-  EXPECT_THAT(outcome(), AllOf(HasSubstr("size"), HasSubstr(at(58))));
-  packed[file.starts[57] + 18] = 7;
-  EXPECT_THAT(outcome(), AllOf(HasSubstr("invalid DEFLATE data"), HasSubstr(at(57))));
-  packed[file.starts[51] - 8] ^= 1;
-  EXPECT_THAT(outcome(), AllOf(HasSubstr("CRC"), HasSubstr(at(50))));
+  EXPECT_THAT(outcome(), AllOf(HasSubstr("truncated"), HasSubstr(at(110))));
+  packed[file.starts[100]] = 'x';
+  EXPECT_THAT(outcome(), AllOf(HasSubstr("not gzip"), HasSubstr(at(100))));
+  packed[file.starts[99] - 4] ^= 1;
+  EXPECT_THAT(outcome(), AllOf(HasSubstr("size"), HasSubstr(at(98))));
+  packed[file.starts[97] + 18] = 7;
+  EXPECT_THAT(outcome(), AllOf(HasSubstr("invalid DEFLATE data"), HasSubstr(at(97))));
+  packed[file.starts[91] - 8] ^= 1;
+  EXPECT_THAT(outcome(), AllOf(HasSubstr("CRC"), HasSubstr(at(90))));
 
   bgzf::Reader reader(folder / "a.gz");
-  EXPECT_TRUE(read_from(reader, 3'000'000) == file.plain.substr(0, 3'000'000));
+  EXPECT_TRUE(read_from(reader, 5'400'000) == file.plain.substr(0, 5'400'000));
   EXPECT_THAT(message_of<FormatError>([&] { read_from(reader, 1); }), HasSubstr("a.gz"));
   EXPECT_THROW(read_from(reader, 1), FormatError);
   reader.seek(5);
   EXPECT_EQ(read_from(reader, 9), file.plain.substr(5, 9));
+}
+
+TEST_F(BgzfRead, CopiesAllBeforeTheDamageInASmallFile) {
+  BgzfFile file(random_text(2'000'000));
+  file.packed[file.starts[21] - 8] ^= 1;
+  const detail::OpenFile copy("test", folder / "copy", O_WRONLY | O_CREAT);
+  const std::string message = message_of<FormatError>([&] {
+    detail::bgzf::decompress_to("test", save("a.gz", file.packed),
+                                bgzf::Descriptor{copy.descriptor()}, {}, {});
+  });
+  EXPECT_THAT(message, HasSubstr(std::to_string(file.starts[20]) + " fails its CRC"));
+  EXPECT_TRUE(detail::read_file(folder / "copy") == file.plain.substr(0, 1'200'000));
 }
 
 TEST_F(BgzfRead, RefusesBadArguments) {
@@ -153,9 +174,9 @@ TEST_F(BgzfRead, KeepsToMaxBytes) {
 
 TEST_F(BgzfRead, SeeksAndReadsRanges) {
   const BgzfFile& file = large_file();
-  const std::string mixed = BgzfFile(file.plain.substr(0, 4'900'000)).packed +
-                            gzip_member(file.plain.substr(4'900'000, 50'000)) +
-                            BgzfFile(file.plain.substr(4'950'000)).packed;
+  const std::string mixed = BgzfFile(file.plain.substr(0, 6'900'000)).packed +
+                            gzip_member(file.plain.substr(6'900'000, 50'000)) +
+                            BgzfFile(file.plain.substr(6'950'000)).packed;
   save("indexed.gz.gzi", file.index);
   const bgzf::Input inputs[] = {save("indexed.gz", file.packed), save("bare.gz", file.packed),
                                 source_of(file.packed, 5000, true), save("mixed.gz", mixed)};
@@ -163,9 +184,9 @@ TEST_F(BgzfRead, SeeksAndReadsRanges) {
   for (const bgzf::Input& input : inputs) {
     bgzf::Reader reader(input);
     for (int round = 0; round < 30; ++round) {
-      const std::int64_t start = round % 3 == 0   ? engine() % 84 * 60000
-                                 : round % 3 == 1 ? 5'000'000 - engine() % 120'000
-                                                  : engine() % 5'000'000;
+      const std::int64_t start = round % 3 == 0   ? engine() % 117 * 60000
+                                 : round % 3 == 1 ? 7'000'000 - engine() % 120'000
+                                                  : engine() % 7'000'000;
       const std::int64_t size = engine() % (1U << engine() % 21);
       const std::string expected = file.plain.substr(start, size);
       ASSERT_EQ(reader.seek(start), start);
@@ -174,7 +195,7 @@ TEST_F(BgzfRead, SeeksAndReadsRanges) {
       if (&input == &inputs[2]) continue;
       EXPECT_TRUE(text_of(bgzf::read(input, PlainRange{start, start + size})) == expected);
     }
-    EXPECT_EQ(reader.seek(INT64_MAX), 5'000'000);
+    EXPECT_EQ(reader.seek(INT64_MAX), 7'000'000);
   }
 }
 
@@ -219,7 +240,7 @@ TEST_F(BgzfRead, NeitherWaitsForNorHangsOnAPausedPipe) {
   {
     bgzf::Reader reader(bgzf::Descriptor{ends[0]});
     EXPECT_EQ(reader.seek(1'000'000), 1'000'000);
-    EXPECT_TRUE(read_from(reader, 4'000'000) == file.plain.substr(1'000'000));
+    EXPECT_TRUE(read_from(reader, 6'000'000) == file.plain.substr(1'000'000));
     EXPECT_THROW(reader.seek(0), FileError);
     writer.join();
   }
@@ -231,9 +252,9 @@ TEST_F(BgzfRead, GoesOnInBothProcessesAfterAFork) {
   const BgzfFile& file = large_file();
   for (const std::string& packed : {file.packed, gzip_member(file.plain, {}, 0)}) {
     bgzf::Reader reader(save("a.gz", packed), {.device = Device::cpu()});
-    read_from(reader, 1'500'000);
+    read_from(reader, 5'000'000);
     const pid_t child = fork();
-    const bool is_right = rest_of(reader) == file.plain.substr(1'500'000);
+    const bool is_right = rest_of(reader) == file.plain.substr(5'000'000);
     if (child == 0) _exit(is_right ? 0 : 1);
     int status = -1;
     waitpid(child, &status, 0);
@@ -307,22 +328,28 @@ TEST(BgzfScan, IsNotMisledByBlocksStoredInBlocks) {
   }
 }
 
-TEST(BgzfPacing, WantsAGpuOnlyWhileInflatingHoldsTheStreamBack) {
+TEST(BgzfPacing, WantsAGpuOnlyIfInflatingHoldsTheStreamBack) {
   detail::bgzf::Bottleneck bottleneck;
-  detail::bgzf::BatchSizes sizes(16, 0, INT64_MAX);
-  const auto run = [&](double idle_seconds, double busy_seconds) {
-    std::int64_t size_bytes = 0;
-    for (std::int64_t done_bytes = 0; done_bytes < 8e9; done_bytes += size_bytes) {
-      size_bytes = sizes.next(done_bytes, bottleneck.is_inflating());
-      bottleneck.note(idle_seconds, busy_seconds);
-    }
-    return size_bytes / detail::kMebibyte;
+  const auto is_inflating_after = [&](double idle_seconds, double busy_seconds) {
+    for (int batch = 0; batch < 100; ++batch) bottleneck.note(idle_seconds, busy_seconds);
+    return bottleneck.is_inflating();
   };
-  EXPECT_EQ(run(0.01, 0.003), 16);
-  EXPECT_FALSE(bottleneck.is_inflating());
-  EXPECT_EQ(run(0.0001, 0.01), 256);
-  run(0.01, 0.003);
-  EXPECT_TRUE(bottleneck.is_inflating());
+  EXPECT_FALSE(is_inflating_after(0.01, 0.003));
+  EXPECT_TRUE(is_inflating_after(0.0001, 0.01));
+  EXPECT_TRUE(is_inflating_after(0.01, 0.003));
+}
+
+TEST(BgzfPacing, GrowsBatchesFarOnlyForAGpu) {
+  using detail::bgzf::GpuOutlook;
+  const auto last_mebibytes = [](int thread_count, GpuOutlook gpu) {
+    detail::bgzf::BatchSizes sizes(thread_count, 1, INT64_MAX);
+    std::int64_t done_bytes = 0;
+    while (done_bytes < 4096 * detail::kMebibyte) done_bytes += sizes.next(done_bytes, gpu);
+    return sizes.next(done_bytes, gpu) / detail::kMebibyte;
+  };
+  EXPECT_EQ(last_mebibytes(16, GpuOutlook::none), 16);
+  EXPECT_EQ(last_mebibytes(16, GpuOutlook::started), 256);
+  EXPECT_EQ(last_mebibytes(2, GpuOutlook::started), 16);
 }
 
 using BgzfOnDevice = WithSimulatedDevice;
