@@ -1,10 +1,12 @@
 """The file objects that `bgzf.open` returns."""
 
+import atexit
 import codecs
 import io
 import operator
 import os
 import sys
+import weakref
 from contextlib import ExitStack, suppress
 from typing import Any
 
@@ -117,6 +119,7 @@ class Writer(_File):
     def __init__(self, file: File, mode: str = "wb", **options: Any) -> None:
         self._is_live = False
         self._placeholder: Any = None
+        self._process_id = os.getpid()
         super().__init__(file, mode)
         try:
             if "x" in mode and isinstance(file, PATH_TYPES):
@@ -131,6 +134,7 @@ class Writer(_File):
             raise
         self._resources.callback(self._writer.drop)
         self._is_live = True
+        _writers.add(self)
 
     def writable(self) -> bool:
         self._require_open()
@@ -172,7 +176,7 @@ class Writer(_File):
         self._is_live = False
         with self._resources:
             super().close()
-        if self._placeholder is not None:
+        if self._placeholder is not None and self._process_id == os.getpid():
             with suppress(OSError):
                 os.unlink(self._placeholder)
             self._placeholder = None
@@ -184,6 +188,17 @@ class Writer(_File):
             self.abandon()
 
 
+_writers: weakref.WeakSet[Writer] = weakref.WeakSet()
+
+
+@atexit.register
+def _abandon_after_crash() -> None:
+    """Python is about to close every file, which would make a cut one look whole."""
+    if hasattr(sys, "last_value") and not hasattr(sys, "ps1"):
+        for writer in list(_writers):
+            writer.abandon()
+
+
 class TextWriter(io.TextIOWrapper):
     def __init__(self, buffer: Any, encoding: Any, errors: str | None, newline: str | None) -> None:
         super().__init__(buffer, encoding, errors, newline)
@@ -191,7 +206,12 @@ class TextWriter(io.TextIOWrapper):
         if codecs.lookup(self.encoding).name in ("utf-16", "utf-32") and buffer.tell_virtual() == 0:
             buffer.write("".encode(self.encoding))
 
-    def __exit__(self, kind: type[BaseException] | None, *details: object) -> None:
-        if kind is not None and isinstance(self.buffer, Writer):
+    def abandon(self) -> None:
+        """Closes without an EOF block, as a binary file's `abandon` does."""
+        if isinstance(self.buffer, Writer):
             self.buffer.abandon()
+
+    def __exit__(self, kind: type[BaseException] | None, *details: object) -> None:
+        if kind is not None:
+            self.abandon()
         self.close()

@@ -177,6 +177,8 @@ def open(  # type: ignore[misc]
     stream: Reader | Writer
     if "r" in mode:
         stream = Reader(file, index=index, device=device, threads=threads)
+    elif device is not None:
+        raise ValueError(f"bgzf.open: mode {mode!r} takes no device: the CPU compresses.")
     else:
         stream = Writer(
             file, f"{mode[0]}b", level=level, binary=binary, index=index, threads=threads

@@ -54,8 +54,15 @@ class ChunkReader::State {
         stream_(input_, options_, {.most_batch_bytes = size_bytes_}) {}
 
   std::optional<Array> next() {
-    while (held_bytes_ < size_bytes_) {
-      if (!hold_more()) return held_bytes_ == 0 ? std::nullopt : std::optional(take(held_bytes_));
+    try {
+      while (held_bytes_ < size_bytes_) {
+        if (!hold_more()) return held_bytes_ == 0 ? std::nullopt : std::optional(take(held_bytes_));
+      }
+    } catch (const FormatError&) {
+      // What precedes the damage is handed over first; the stream will throw again.
+      const std::int64_t good_bytes = whole_lines_ ? last_line_end().value_or(0) : held_bytes_;
+      if (good_bytes == 0) throw;
+      return take(good_bytes);
     }
     if (!whole_lines_) return take(size_bytes_);
     const std::optional<std::int64_t> end = last_line_end();

@@ -5,6 +5,7 @@
 #include <cstring>
 #include <utility>
 
+#include "bgzf/locator.hpp"
 #include "core/blocking.hpp"
 #include "core/fail.hpp"
 
@@ -28,6 +29,23 @@ std::vector<BlockCompressor> make_compressors(std::string_view op, const WriteOp
   return compressors;
 }
 
+/// A new EOF block would hide that the file was cut, or is not gzip at all.
+void check_appendable(std::string_view op, const std::filesystem::path& path) {
+  InputFile input(op, path);
+  auto tail = kEofBlock;
+  const std::int64_t tail_offset = input.size().value_or(0) - std::ssize(tail);
+  if (tail_offset >= 0 && input.read_fully(tail_offset, tail) == std::ssize(tail) &&
+      tail == kEofBlock)
+    return;
+  HeaderWalker walker(input);
+  const std::int64_t end = walker.walk({}, {kUnlimited, kUnlimited}).packed;
+  std::int64_t remaining_bytes = 0;
+  const Member member = walker.member_at(end, remaining_bytes);
+  if (remaining_bytes > 0 && member.kind != Member::Kind::plain_gzip) {
+    throw bad_member(input.subject(), end, member, remaining_bytes);
+  }
+}
+
 }  // namespace
 
 Encoder::Encoder(std::string_view op, const Output& output, const WriteOptions& options)
@@ -36,14 +54,17 @@ Encoder::Encoder(std::string_view op, const Output& output, const WriteOptions& 
       cutter_(op, options),
       output_(op, output, options.append),
       written_{output_.start_offset(), 0} {
+  const auto* path = std::get_if<std::filesystem::path>(&output);
+  if (path != nullptr && written_.packed > 0) check_appendable(op, *path);
   if (options.index) start_index(output, *options.index);
 }
 
 void Encoder::start_index(const Output& output, const std::filesystem::path& path) {
+  const auto* existing = std::get_if<std::filesystem::path>(&output);
+  if (existing != nullptr) check_index_path(op_, path, *existing);
   index_name_ = path;
   index_file_.emplace(op_, path);
   if (written_.packed == 0) return;
-  const auto* existing = std::get_if<std::filesystem::path>(&output);
   if (existing == nullptr) {
     fail<ValueError>("{}: to index what is appended to, name the file by its path.", op_);
   }

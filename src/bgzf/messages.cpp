@@ -6,6 +6,8 @@
 
 #include "bgzf/byte_arrays.hpp"
 #include "bgzf/cpu/inflate_block.hpp"
+#include "core/fail.hpp"
+#include "core/files.hpp"
 #include "core/text.hpp"
 
 namespace breakeven::detail::bgzf {
@@ -65,6 +67,13 @@ FormatError bad_block(const Subject& subject, const Array& packed, std::int64_t 
       break;
   }
   return damaged(subject, offset, "changed while it was read");
+}
+
+void check_index_path(std::string_view op, const std::filesystem::path& index,
+                      const std::filesystem::path& data) {
+  if (!is_same_file(index, data)) return;
+  fail<ValueError>("{}: the index {} and the data are the same file. Choose another name for it.",
+                   op, quote_path(index.native()));
 }
 
 ValueError too_many_bytes(const Subject& subject, std::int64_t max_bytes) {

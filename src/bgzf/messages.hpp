@@ -30,6 +30,10 @@ FormatError bad_member(const Subject& subject, std::int64_t offset, const Member
 FormatError bad_block(const Subject& subject, const Array& packed, std::int64_t packed_offset,
                       const Block& block);
 
+/// @throws ValueError if `index` would replace `data`, which it is to describe.
+void check_index_path(std::string_view op, const std::filesystem::path& index,
+                      const std::filesystem::path& data);
+
 ValueError too_many_bytes(const Subject& subject, std::int64_t max_bytes);
 
 ValueError bad_virtual_offset(const Subject& subject, std::uint64_t offset);

@@ -61,6 +61,7 @@ void reindex(std::string_view op, const Input& input, const std::filesystem::pat
              const ReadOptions& options, const Progress& progress) {
   const BlockingScope blocking;
   InputFile file(op, input);
+  if (file.has_path()) check_index_path(op, index, file.subject().name);
   BlockIndex blocks;
   blocks.add_all(file, options, progress);
   write_atomically(op, index, blocks.serialize(), Durability::disposable);

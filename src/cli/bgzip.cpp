@@ -135,7 +135,8 @@ class Bgzip {
     refuse_same_file(target, paths);
     std::optional<InputFile> only_input;
     const InputFile* input = paths.size() == 1 ? &only_input.emplace(paths.front()) : nullptr;
-    OutputFile output(target, OutputFile::Existing::replace, input);
+    // A file that is there already keeps its own permissions.
+    OutputFile output(target, OutputFile::Existing::replace, is_taken(target) ? nullptr : input);
     if (options_.action == Action::compress) {
       compress(input, paths, output);
       return true;

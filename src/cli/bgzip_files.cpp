@@ -5,7 +5,7 @@
 
 #include <array>
 #include <cerrno>
-#include <filesystem>
+
 #include <tuple>
 
 #include "cli/bgzip_options.hpp"
@@ -28,37 +28,12 @@ std::array<timespec, 2> times_of(const struct stat& status) {
 #endif
 }
 
-auto identity(const struct stat& status) { return std::tuple(status.st_dev, status.st_ino); }
-
 auto version(const struct stat& status) {
   const timespec modified = times_of(status)[1];
-  return std::tuple(identity(status), status.st_size, modified.tv_sec, modified.tv_nsec);
+  return std::tuple(status.st_dev, status.st_ino, status.st_size, modified.tv_sec,
+                    modified.tv_nsec);
 }
 
-std::optional<struct stat> look_up(const std::string& path, int standard_descriptor) {
-  struct stat status {};
-  const int result =
-      path == kStandardStream ? fstat(standard_descriptor, &status) : stat(path.c_str(), &status);
-  return result == 0 ? std::optional(status) : std::nullopt;
-}
-
-bool is_same_file(const std::string& written, const std::string& other) {
-  const auto first = look_up(written, STDOUT_FILENO);
-  const auto second = look_up(other, STDIN_FILENO);
-  if (first && second) {
-    // A terminal or a socket may well be both read and written.
-    return identity(*first) == identity(*second) && !S_ISCHR(first->st_mode) &&
-           !S_ISSOCK(first->st_mode);
-  }
-  if (first || second) return false;
-  std::error_code error;
-  const auto resolve = [&](const std::string& path) {
-    return weakly_canonical(std::filesystem::absolute(path, error), error);
-  };
-  return resolve(written) == resolve(other) && !error;
-}
-
-/// Replacing the file behind a name such as /dev/stdout would undo the shell's redirection.
 bool is_standard_output(const std::string& path) {
   return path == kStandardStream || path == "/dev/stdout" || path == "/dev/fd/1";
 }
@@ -67,7 +42,9 @@ bool is_standard_output(const std::string& path) {
 
 void refuse_same_file(const std::string& written, std::span<const std::string> others) {
   for (const std::string& other : others) {
-    if (!is_same_file(written, other)) continue;
+    if (!detail::is_same_file(written == kStandardStream ? "/dev/stdout" : written,
+                              other == kStandardStream ? "/dev/stdin" : other))
+      continue;
     fail<ValueError>("{}: {} and {} are the same file. Choose another output.", kBgzip,
                      other == kStandardStream ? "standard input" : quote_path(other),
                      written == kStandardStream ? "standard output" : quote_path(written));
@@ -91,6 +68,11 @@ InputFile::InputFile(const std::string& path) : descriptor_{STDIN_FILENO, "stand
   start_offset_ = lseek(descriptor_.number, 0, SEEK_CUR);
 }
 
+InputFile::~InputFile() {
+  // A file is read by offsets, but the next reader of standard input should find it used up.
+  if (file_.descriptor() < 0 && S_ISREG(status_.st_mode)) lseek(STDIN_FILENO, 0, SEEK_END);
+}
+
 bool InputFile::is_named_file() const {
   return file_.descriptor() >= 0 && S_ISREG(status_.st_mode);
 }
@@ -112,8 +94,8 @@ bool InputFile::rewind() const { return lseek(descriptor_.number, start_offset_,
 
 void InputFile::remove() const {
   const std::string& path = descriptor_.name;
-  const auto now = look_up(path, STDIN_FILENO);
-  if (now && version(*now) != version(status_)) {
+  struct stat now {};
+  if (stat(path.c_str(), &now) == 0 && version(now) != version(status_)) {
     fail<OSError>(
         "{}: {} changed while it was read, so it is kept. The output may lack the change.", kBgzip,
         quote_path(path));

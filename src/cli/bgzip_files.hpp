@@ -28,6 +28,9 @@ class InputFile {
  public:
   /// @throws FileError if it cannot be read, or is a directory.
   explicit InputFile(const std::string& path);
+  ~InputFile();
+  InputFile(const InputFile&) = delete;
+  InputFile& operator=(const InputFile&) = delete;
 
   [[nodiscard]] const bgzf::Descriptor& descriptor() const { return descriptor_; }
   [[nodiscard]] const struct stat& status() const { return status_; }

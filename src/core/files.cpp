@@ -32,6 +32,26 @@ void replace_listed_draft(const char* old_name, const char* new_name) {
   }
 }
 
+/// Returns the descriptor that a name such as /dev/stdout stands for.
+std::optional<int> descriptor_named(std::string_view path) {
+  if (path == "/dev/stdin") return STDIN_FILENO;
+  if (path == "/dev/stdout") return STDOUT_FILENO;
+  if (path == "/dev/stderr") return STDERR_FILENO;
+  for (const std::string_view folder : {"/dev/fd/", "/proc/self/fd/"}) {
+    if (!path.starts_with(folder)) continue;
+    const auto number = parse_integer(path.substr(folder.size()));
+    if (number && std::in_range<int>(*number)) return static_cast<int>(*number);
+  }
+  return {};
+}
+
+std::optional<struct stat> look_up(const std::filesystem::path& path) {
+  struct stat status {};
+  const std::optional<int> descriptor = descriptor_named(path.native());
+  const int result = descriptor ? fstat(*descriptor, &status) : stat(path.c_str(), &status);
+  return result == 0 ? std::optional(status) : std::nullopt;
+}
+
 /// Not every file system can sync a folder, and writing in one does not take the right to read it.
 void try_to_sync_folder(const std::filesystem::path& folder) {
   const int descriptor = open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -50,6 +70,22 @@ std::optional<std::string> read_file(const std::filesystem::path& path) {
   std::ostringstream bytes;
   bytes << file.rdbuf();
   return std::move(bytes).str();
+}
+
+bool is_same_file(const std::filesystem::path& first, const std::filesystem::path& second) {
+  const auto one = look_up(first);
+  const auto other = look_up(second);
+  if (one && other) {
+    // A terminal or a socket may well be both read and written.
+    return one->st_dev == other->st_dev && one->st_ino == other->st_ino && !S_ISCHR(one->st_mode) &&
+           !S_ISSOCK(one->st_mode);
+  }
+  if (one || other) return false;
+  std::error_code error;
+  const auto resolve = [&](const std::filesystem::path& path) {
+    return weakly_canonical(absolute(path, error), error);
+  };
+  return resolve(first) == resolve(second) && !error;
 }
 
 void fail_on_file(std::string_view op, std::string_view verb, const std::string& name,
@@ -89,6 +125,12 @@ void write_all(std::string_view op, const std::string& name, int descriptor,
 AtomicFile::AtomicFile(std::string_view op, std::filesystem::path path, unsigned mode)
     : op_(op), path_(std::move(path)), generation_(fork_generation()) {
   if (path_.native().find('\0') != std::string::npos) fail_on_file(op, "write", path_, EINVAL);
+  // Replacing the file behind a descriptor would undo the shell's redirection.
+  if (const std::optional<int> named = descriptor_named(path_.native())) {
+    file_ = OpenFile(fcntl(*named, F_DUPFD_CLOEXEC, 0));
+    if (descriptor() < 0) fail_on_file(op, "write", path_, errno);
+    return;
+  }
   struct stat old {};
   const bool exists = stat(path_.c_str(), &old) == 0;
   if (!exists && errno == ENAMETOOLONG) fail_on_file(op, "write", path_, ENAMETOOLONG);

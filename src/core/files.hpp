@@ -14,10 +14,14 @@ std::optional<std::string> read_file(const std::filesystem::path& path);
 [[noreturn]] void fail_on_file(std::string_view op, std::string_view verb, const std::string& name,
                                int error_number);
 
+/// Says whether writing to one path would change what the other holds, or is going to hold.
+bool is_same_file(const std::filesystem::path& first, const std::filesystem::path& second);
+
 /// Closes a descriptor when it goes.
 class OpenFile {
  public:
   OpenFile() = default;
+  explicit OpenFile(int descriptor) : descriptor_(descriptor) {}
   /// Takes the flags and mode of `open`. @throws FileError naming `op`.
   OpenFile(std::string_view op, const std::filesystem::path& path, int flags, unsigned mode = 0666);
   OpenFile(OpenFile&& other) noexcept { std::swap(descriptor_, other.descriptor_); }
@@ -43,7 +47,8 @@ void write_all(std::string_view op, const std::string& name, int descriptor,
 enum class Durability { disposable, synced };
 
 /// A file that is written as a draft under a temporary name, and takes its own only in `commit`.
-/// A pipe or a device is written to directly. Errors are `FileError`s that name `op`.
+/// A pipe, a device or a name such as /dev/stdout is written to directly. Errors are `FileError`s
+/// that name `op`.
 class AtomicFile {
  public:
   /// The file gets the permissions of the one that it replaces, else `mode` less the umask.
@@ -55,7 +60,7 @@ class AtomicFile {
 
   [[nodiscard]] int descriptor() const { return file_.descriptor(); }
 
-  /// False for a pipe or a device.
+  /// False if it is written to directly.
   [[nodiscard]] bool is_draft() const { return !draft_.empty(); }
 
   /// Closes and renames the draft. If `synced`, both its bytes and its name are then on the disk.

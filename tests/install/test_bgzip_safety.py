@@ -261,3 +261,19 @@ def test_progress_is_shown_only_on_a_terminal():
     assert b"%" in screen
     assert b"a.gz" in screen
     assert screen.endswith(b"\r\x1b[K")
+
+
+def test_an_existing_output_keeps_its_mode(tmp_path):
+    (tmp_path / "public").write_bytes(b"text")
+    (tmp_path / "private").touch(0o600)
+    bgzip("-o", tmp_path / "private", tmp_path / "public")
+    assert gzip.decompress((tmp_path / "private").read_bytes()) == b"text"
+    assert stat.S_IMODE((tmp_path / "private").stat().st_mode) == 0o600
+
+
+@pytest.mark.parametrize("flag", ["-c", "-dc"])
+def test_a_file_on_standard_input_is_used_up(tmp_path, flag):
+    (tmp_path / "input").write_bytes(pack(table_text()))
+    with (tmp_path / "input").open("rb", buffering=0) as file:
+        bgzip(flag, stdin=file)
+        assert file.read() == b""
