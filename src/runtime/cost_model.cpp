@@ -39,7 +39,7 @@ struct Entry {
     if (ratio < 1) {
       factor *= is_settled() ? std::pow(ratio, 0.6) : ratio;
     } else {
-      factor *= is_settled() ? std::pow(std::min(ratio, 4.0), 0.25) : std::sqrt(ratio);
+      factor *= is_settled() ? std::pow(std::min(ratio, 2.0), 0.125) : std::sqrt(ratio);
     }
     if (!is_settled()) ++sample_count;
   }
@@ -126,7 +126,8 @@ std::uint64_t family_key(const Activity& activity) {
 }
 
 std::uint64_t own_key(const Activity& activity) {
-  return hash_values(family_key(activity), activity.signature);
+  // Signatures are hashes already, or small numbers.
+  return family_key(activity) + 1 + 0x9e3779b97f4a7c15 * activity.signature;
 }
 
 double factor_in(Table& table, const Activity& activity) {

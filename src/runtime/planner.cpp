@@ -38,6 +38,11 @@ void add_copies(Estimate& estimate, const Task& task, const Request& request) {
   const Activity download = copying(backend, Direction::download, task.result_bytes);
   estimate.toll_seconds += chance * predict_seconds(download);
   estimate.prior_seconds += chance * download.prior_seconds;
+  // A result that stays there has to be finished there, by one more dispatch.
+  const double finish_seconds =
+      task.is_last_stage ? 0 : (1 - chance) * backend.priors().dispatch_seconds;
+  estimate.toll_seconds += finish_seconds;
+  estimate.prior_seconds += finish_seconds;
 }
 
 Estimate estimate_on(Backend& backend, const Task& task, const Request& request) {

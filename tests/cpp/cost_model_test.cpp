@@ -12,7 +12,7 @@ class CostModel : public test::WithEmptyCache {
   }
 
   static void observe_often(const Activity& activity, double seconds) {
-    for (int run = 0; run < 30; ++run) observe(activity, seconds);
+    for (int run = 0; run < 100; ++run) observe(activity, seconds);
   }
 
   [[nodiscard]] std::filesystem::path cache_file() const {

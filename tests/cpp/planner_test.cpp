@@ -147,6 +147,21 @@ TEST_F(Planner, ResultsThatAreAlwaysReadComeToStayOnTheHost) {
   EXPECT_EQ(devices.back(), Device::cpu());
 }
 
+TEST_F(Planner, AFirstStagePaysForItsSecond) {
+  const auto device_for = [&](bool is_last_stage) {
+    auto data = host_buffer();
+    advance(data, 1e-6, {simulated});
+    Buffer result(8);
+    const EngineLock lock;
+    bring(*data, cpu_backend());
+    Idler task(*data, result, 16e-6);
+    task.is_last_stage = is_last_stage;
+    return place(task, {}).choice().backend->id();
+  };
+  EXPECT_EQ(device_for(true), simulated);
+  EXPECT_EQ(device_for(false), Device::cpu());
+}
+
 TEST_F(Planner, ANamedDeviceIsUsedWhateverItCosts) {
   EXPECT_EQ(run_once(1e-6, {simulated}).reason, "simulated:0 was named");
   EXPECT_EQ(run_once(10, {Device::cpu()}).device, Device::cpu());
