@@ -34,6 +34,7 @@ class Increment final : public Task {
     // The first batch lasts as long as the device takes to start.
     if (done_count == 0) purchase_worker().drain();
     done_count += items.size();
+    if (memory[0] == ports[0].buffer->on_host()) host_count += items.size();
     const auto* input = static_cast<const char*>(memory[0]);
     auto* output = static_cast<char*>(memory[1]);
     for (auto at = items.first * kItemBytes; at < items.last * kItemBytes; ++at) {
@@ -42,6 +43,7 @@ class Increment final : public Task {
   }
 
   mutable std::int64_t done_count = 0;
+  mutable std::int64_t host_count = 0;
 };
 
 class DividedTask : public test::WithSimulatedDevice {
@@ -57,6 +59,7 @@ class DividedTask : public test::WithSimulatedDevice {
     const EngineLock lock;
     run(task, request);
     done_count = task.done_count;
+    host_count = task.host_count;
     const auto* results = static_cast<const char*>(bring(output, cpu_backend()));
     EXPECT_TRUE(std::equal(bytes, bytes + input.size_bytes(), results,
                            [](char before, char after) { return after == before + 1; }));
@@ -64,6 +67,7 @@ class DividedTask : public test::WithSimulatedDevice {
   }
 
   std::int64_t done_count = 0;
+  std::int64_t host_count = 0;
 };
 
 TEST_F(DividedTask, ASmallOneLeavesTheDeviceAlone) {
@@ -76,7 +80,7 @@ TEST_F(DividedTask, TheCpuWorksWhileTheDeviceStartsAndThenTheyShare) {
   EXPECT_EQ(step.device, simulated);
   EXPECT_THAT(step.reason, ::testing::AllOf(HasSubstr("starting in the background"),
                                             HasSubstr("they shared it")));
-  EXPECT_THAT(step.reason, ::testing::Not(HasSubstr("did 0%")));
+  EXPECT_GT(host_count, 0);
   EXPECT_EQ(done_count, kItemCount);
 }
 
