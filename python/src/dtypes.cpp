@@ -3,9 +3,7 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
 
-#include <algorithm>
 #include <array>
-#include <numeric>
 #include <vector>
 
 #include "arguments.hpp"
@@ -72,21 +70,17 @@ DType dtype_or_array_dtype(std::string_view operation, nb::handle object) {
 }
 
 DType promote(const nb::args& arguments) {
-  std::vector<DType> dtypes;
+  std::vector<Array> witnesses;
   std::vector<Operand> operands;
   for (const nb::handle argument : arguments) {
     if (const auto number = exact_number(argument)) {
       operands.emplace_back(*number);
     } else {
-      dtypes.push_back(dtype_or_array_dtype("result_type", argument));
+      witnesses.push_back(empty({0}, dtype_or_array_dtype("result_type", argument), Device()));
     }
   }
-  if (dtypes.empty()) throw ValueError("result_type: needs at least one array or dtype.");
-  // Floats go first: int8 and uint8 each fit float16, but their own common dtype does not.
-  std::sort(dtypes.rbegin(), dtypes.rend());
-  const DType strong = std::accumulate(dtypes.begin(), dtypes.end(), dtypes[0], result_type);
-  const Array witness = empty({0}, strong, Device());
-  operands.emplace_back(witness);
+  if (witnesses.empty()) throw ValueError("result_type: needs at least one array or dtype.");
+  operands.insert(operands.end(), witnesses.begin(), witnesses.end());
   return detail::common_dtype(operands);
 }
 
