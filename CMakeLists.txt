@@ -17,12 +17,14 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 find_program(BREAKEVEN_CCACHE ccache)
 if(BREAKEVEN_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
   # Paths inside the build folder are hashed as relative ones, so that build folders share hits.
-  set(CMAKE_CXX_COMPILER_LAUNCHER
-      ${CMAKE_COMMAND} -E env CCACHE_BASEDIR=${CMAKE_BINARY_DIR} ${BREAKEVEN_CCACHE})
+  # The sloppiness is what ccache asks for to work with precompiled headers.
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${CMAKE_COMMAND} -E env CCACHE_BASEDIR=${CMAKE_BINARY_DIR}
+      CCACHE_SLOPPINESS=pch_defines,time_macros ${BREAKEVEN_CCACHE})
 endif()
 
 include(cmake/dependencies.cmake)
 include(cmake/generated.cmake)
+include(cmake/precompiled.cmake)
 
 # What every target that sees the headers under src/ is compiled with.
 add_library(breakeven_internals INTERFACE)
@@ -43,6 +45,7 @@ endif()
 
 add_library(breakeven SHARED ${library_sources})
 add_library(breakeven::breakeven ALIAS breakeven)
+precompile_headers(breakeven)
 target_compile_features(breakeven PUBLIC cxx_std_20)
 target_include_directories(breakeven PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_link_libraries(breakeven PRIVATE $<BUILD_INTERFACE:breakeven_internals>)
@@ -62,6 +65,7 @@ endif()
 file(GLOB program_sources CONFIGURE_DEPENDS src/cli/*.cpp)
 add_executable(breakeven_program ${program_sources})
 set_target_properties(breakeven_program PROPERTIES OUTPUT_NAME breakeven)
+precompile_headers(breakeven_program)
 target_link_libraries(breakeven_program PRIVATE breakeven breakeven_internals CLI11::CLI11)
 
 if(BREAKEVEN_TESTS)

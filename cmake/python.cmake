@@ -18,6 +18,7 @@ find_package(nanobind CONFIG REQUIRED PATHS ${nanobind_folder}/cmake NO_DEFAULT_
 
 file(GLOB module_sources CONFIGURE_DEPENDS python/src/*.cpp)
 nanobind_add_module(_core STABLE_ABI NOMINSIZE NB_SUPPRESS_WARNINGS ${module_sources})
+precompile_headers(_core <nanobind/nanobind.h>)
 target_link_libraries(_core PRIVATE breakeven breakeven_internals)
 
 if(NOT SKBUILD)

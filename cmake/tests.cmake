@@ -2,6 +2,7 @@
 
 file(GLOB test_sources CONFIGURE_DEPENDS tests/cpp/*.cpp)
 add_executable(breakeven_tests ${test_sources})
+precompile_headers(breakeven_tests <random> <thread> <gmock/gmock.h> <gtest/gtest.h>)
 target_link_libraries(breakeven_tests PRIVATE
   breakeven breakeven_internals GTest::gmock GTest::gtest_main)
 if(BREAKEVEN_WITH_CUDA)
