@@ -108,8 +108,9 @@ bool note_loss(Backend& backend, const Launcher& launcher, double lost_seconds) 
     });
   } catch (const OSError&) {
     account->progress = Progress::wanted;
+    return false;
   }
-  return account->progress == Progress::ordered;
+  return true;  // The worker may have failed already, which the next task will learn.
 }
 
 void start_device(Backend& backend) {
