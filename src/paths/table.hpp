@@ -1,0 +1,17 @@
+#pragma once
+
+#include <span>
+
+#include "paths/image.hpp"
+
+// Builds the hash table that lookups probe.
+
+namespace breakeven::detail::paths {
+
+std::int64_t table_bytes(std::int64_t entry_count);
+
+/// Fills the zeroed `table` of an image whose texts, records and starts are complete, and returns
+/// the header's `hash_seed`. Both depend on those sections alone, not on the number of threads.
+std::uint64_t fill_table(const Image& image, std::span<char> table, int threads);
+
+}  // namespace breakeven::detail::paths
