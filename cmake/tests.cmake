@@ -10,9 +10,9 @@ if(BREAKEVEN_WITH_CUDA)
 endif()
 # Optimising GoogleTest's macros fully takes longer than it saves.
 target_compile_options(breakeven_tests PRIVATE $<$<CONFIG:Release>:-O1>)
-# This file compiles CUDA kernels for the host, whose compiler does not know `#pragma unroll`.
-set_source_files_properties(tests/cpp/inflate_kernel_on_host.cpp PROPERTIES
-  COMPILE_OPTIONS -Wno-unknown-pragmas)
+# These files compile CUDA kernels for the host, whose compiler does not know `#pragma unroll`.
+file(GLOB emulated_sources CONFIGURE_DEPENDS tests/cpp/*_on_host.cpp)
+set_source_files_properties(${emulated_sources} PROPERTIES COMPILE_OPTIONS -Wno-unknown-pragmas)
 
 set(test_cache BREAKEVEN_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache)
 add_test(NAME all COMMAND breakeven_tests --gtest_brief=1)

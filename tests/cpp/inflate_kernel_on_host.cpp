@@ -4,7 +4,7 @@
 #include "inflate_kernel_machine.hpp"
 
 // The kernels need the intrinsics first.
-#include "inflate_kernel_intrinsics.hpp"
+#include "warp_intrinsics.hpp"
 
 #include "bgzf/cuda/decode_tokens.cuh"
 #include "bgzf/cuda/expand_tokens.cuh"

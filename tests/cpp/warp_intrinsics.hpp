@@ -3,20 +3,23 @@
 #include <algorithm>
 #include <bit>
 #include <cstdint>
+#include <cstring>
 #include <functional>
 #include <numeric>
 
-#include "inflate_kernel_emulator.hpp"
+#include "warp_emulator.hpp"
 
-// As much of CUDA C++ as the BGZF kernels use. Include it last, and never beside CUDA's headers.
+// As much of CUDA C++ as our kernels use. Include it just before them, and never beside CUDA's
+// headers. All 32 lanes must take part in a warp's operations: masks are ignored.
 
 #define __host__
 #define __device__
 #define __global__
+#define __forceinline__ inline
 #define __shared__ static
 #define __launch_bounds__(...)
 
-namespace breakeven::detail::bgzf::cuda {
+namespace breakeven::detail {
 
 using std::max;
 using std::min;
@@ -25,6 +28,8 @@ using test::emulator::exchange_in_warp;
 
 inline const test::emulator::Index& threadIdx = test::emulator::thread_index;
 inline const test::emulator::Index& blockIdx = test::emulator::block_index;
+inline const test::emulator::Index& blockDim = test::emulator::threads_per_block;
+inline const test::emulator::Index& gridDim = test::emulator::blocks_per_grid;
 
 struct [[gnu::may_alias]] alignas(8) uint2 {
   std::uint32_t x, y;
@@ -69,13 +74,37 @@ inline void __syncwarp() { exchange_in_warp(0); }
 
 template <class T>
 T __shfl_sync(unsigned, T value, unsigned lane) {
-  return exchange_in_warp(value)[lane % 32];
+  std::uint64_t bits = 0;
+  std::memcpy(&bits, &value, sizeof value);
+  std::memcpy(&value, &exchange_in_warp(bits)[lane % 32], sizeof value);
+  return value;
 }
 
-inline int __shfl_up_sync(unsigned, int value, unsigned step) {
+template <class T>
+T __shfl_up_sync(unsigned mask, T value, unsigned step) {
   const unsigned lane = threadIdx.x % 32;
-  return static_cast<int>(exchange_in_warp(value)[lane >= step ? lane - step : lane]);
+  return __shfl_sync(mask, value, lane >= step ? lane - step : lane);
 }
+
+template <class T>
+T __shfl_down_sync(unsigned mask, T value, unsigned step) {
+  const unsigned lane = threadIdx.x % 32;
+  return __shfl_sync(mask, value, lane + step < 32 ? lane + step : lane);
+}
+
+template <class T>
+T __shfl_xor_sync(unsigned mask, T value, unsigned flipped) {
+  return __shfl_sync(mask, value, threadIdx.x ^ flipped);
+}
+
+inline unsigned __ballot_sync(unsigned, bool value) {
+  const auto& values = exchange_in_warp(value);
+  unsigned lanes = 0;
+  for (unsigned lane = 0; lane < 32; ++lane) lanes |= unsigned{values[lane] != 0} << lane;
+  return lanes;
+}
+
+inline bool __any_sync(unsigned mask, bool value) { return __ballot_sync(mask, value) != 0; }
 
 inline bool __all_sync(unsigned, bool value) {
   return std::ranges::count(exchange_in_warp(value), 0u) == 0;
@@ -99,4 +128,4 @@ inline std::uint32_t __reduce_xor_sync(unsigned, std::uint32_t value) {
   return std::accumulate(values.begin(), values.end(), 0u, std::bit_xor<>());
 }
 
-}  // namespace breakeven::detail::bgzf::cuda
+}  // namespace breakeven::detail

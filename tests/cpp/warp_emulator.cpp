@@ -1,7 +1,7 @@
 // The fortified longjmp refuses to jump between stacks.
 #undef _FORTIFY_SOURCE
 
-#include "inflate_kernel_emulator.hpp"
+#include "warp_emulator.hpp"
 
 #include <ucontext.h>
 
@@ -98,7 +98,7 @@ void meet(Meeting<Result>& meeting, unsigned first, unsigned count) {
 
 }  // namespace
 
-const LaneValues& exchange_in_warp(std::uint32_t value) {
+const LaneValues& exchange_in_warp(std::uint64_t value) {
   Meeting<LaneValues>& warp = scheduler.warps[thread_index.x / kLanes];
   LaneValues& values = warp.results[warp.generation % 2];
   values[thread_index.x % kLanes] = value;
@@ -118,6 +118,8 @@ void launch(unsigned grid_size, unsigned thread_count, const std::function<void(
   if (scheduler.fibers.size() < thread_count) scheduler.fibers.resize(thread_count);
   scheduler.warps.assign(thread_count / kLanes, {});
   scheduler.block = {};
+  threads_per_block.x = thread_count;
+  blocks_per_grid.x = grid_size;
   scheduler.kernel = &kernel;
   scheduler.thread_count = thread_count;
   for (block_index.x = 0; block_index.x < grid_size; ++block_index.x) {

@@ -14,11 +14,13 @@ struct Index {
 
 inline Index thread_index;
 inline Index block_index;
+inline Index threads_per_block;
+inline Index blocks_per_grid;
 
-using LaneValues = std::array<std::uint32_t, 32>;
+using LaneValues = std::array<std::uint64_t, 32>;
 
 /// Waits for the whole warp, and returns what each lane gave.
-const LaneValues& exchange_in_warp(std::uint32_t value);
+const LaneValues& exchange_in_warp(std::uint64_t value);
 
 /// Waits for the whole thread block, and returns whether any thread gave true.
 bool any_in_block(bool value);
