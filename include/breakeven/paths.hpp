@@ -168,6 +168,13 @@ class Index {
   /// Checks every block and the structure. @throws FormatError
   void verify() const;
 
+  /// Returns what `save` would write. It lasts as long as any copy of the index.
+  [[nodiscard]] std::string_view bytes() const;
+  /// Copies what `bytes` gave, and checks it as `open` checks a file.
+  [[nodiscard]] static Index from_bytes(std::string_view bytes);
+  /// Returns a hash of the checksums. If two indexes share it, their ids and answers are the same.
+  [[nodiscard]] std::uint64_t fingerprint() const;
+
   /// Returns an index of the scanned directory as it is now.
   /// @throws ValueError if this one was not made by a scan.
   [[nodiscard]] Index refresh(const BuildOptions& options = {}) const;
