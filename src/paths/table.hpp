@@ -1,12 +1,19 @@
 #pragma once
 
+#include <array>
+#include <cstdint>
 #include <span>
 
+#include "paths/hash.hpp"
 #include "paths/image.hpp"
 
 // Builds the hash table that lookups probe.
 
 namespace breakeven::detail::paths {
+
+using Keys = std::array<std::uint32_t, kKeyCount>;
+
+Keys keys_for(std::uint64_t seed);
 
 std::int64_t table_bytes(std::int64_t entry_count);
 
