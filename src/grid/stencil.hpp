@@ -19,6 +19,8 @@ namespace breakeven::detail::grid {
 
 enum class CellType : std::uint8_t { float16, float32, float64 };
 
+constexpr int cell_bytes(CellType type) { return 2 << static_cast<int>(type); }
+
 /// The values of the public `Edge`.
 enum class EdgeKind : std::uint8_t { wrap, reflect, constant };
 
