@@ -1,0 +1,96 @@
+#include "grid/diffuse_task.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+
+#include "core/config.hpp"
+#include "core/hash.hpp"
+#include "grid/cpu/diffuse.hpp"
+
+namespace breakeven::detail::grid {
+namespace {
+
+/// A fused step of a float32 cell takes as long as this many additions, on either device.
+constexpr double kOperationsPerCell = 3;
+/// Kernels fuse about this many steps into a pass over memory.
+constexpr std::int64_t kStepsPerPass = 10;
+/// A narrower row takes as long as one of this many cells.
+constexpr std::int64_t kLeastRowCells = 16;
+/// Fewer cells than this leave a GPU partly idle.
+constexpr std::int64_t kLeastLaunchCells = std::int64_t{1} << 21;
+
+std::int64_t cell_bytes(CellType type) {
+  return type == CellType::float16 ? 2 : type == CellType::float32 ? 4 : 8;
+}
+
+/// Tells counts apart by their power of two, up to where more makes no difference in speed.
+std::uint64_t magnitude(std::int64_t count, std::int64_t most) {
+  return std::bit_width(static_cast<std::uint64_t>(std::min(count, most)));
+}
+
+std::unique_ptr<Launcher> make_launcher([[maybe_unused]] const Stencil& stencil,
+                                        [[maybe_unused]] std::int64_t steps,
+                                        [[maybe_unused]] Backend& backend) {
+  return nullptr;
+}
+
+}  // namespace
+
+Load load_of(const Stencil& stencil, std::int64_t grid_count, std::int64_t steps) {
+  const auto row_count = static_cast<double>(grid_count * stencil.y.length);
+  const double row_bytes = static_cast<double>(stencil.x.length * cell_bytes(stencil.type));
+  const double weight = kOperationsPerCell * (stencil.type == CellType::float32 ? 1 : 2) *
+                        (stencil.has_nine_points ? 1.5 : 1);
+  return {.bytes = 2 * row_count * row_bytes * static_cast<double>(divide_up(steps, kStepsPerPass)),
+          .operations = row_count *
+                        static_cast<double>(std::max(stencil.x.length, kLeastRowCells)) * weight *
+                        static_cast<double>(steps)};
+}
+
+DiffuseTask::DiffuseTask(const Array& grid, const Stencil& stencil, std::int64_t steps,
+                         Buffer& source, Buffer& target)
+    : shape_(grid.shape()), dtype_(grid.dtype()), stencil_(stencil), steps_(steps) {
+  const std::int64_t cell_count = stencil.y.length * stencil.x.length;
+  item_count = grid.size() / cell_count;
+  least_launch_items = divide_up(kLeastLaunchCells, cell_count);
+  ports.reserve(2);
+  if (&source != &target) ports.push_back({&source, Use::read});
+  ports.push_back({&target, &source == &target ? Use::update : Use::write});
+  if (item_count > least_launch_items) {
+    for (Port& port : ports) port.bytes_per_item = cell_count * item_size(dtype_);
+  }
+
+  load = load_of(stencil, item_count, steps);
+  family = "diffuse";
+  signature = hash_values(0, stencil.type, stencil.has_nine_points, stencil.y.edge, stencil.x.edge,
+                          magnitude(stencil.y.length, 4096), magnitude(stencil.x.length, 4096),
+                          magnitude(steps, 64), stencil.x.length % kLeastRowCells == 0);
+  result_bytes = target.size_bytes();
+  result_kind = signature;
+}
+
+std::string DiffuseTask::name() const {
+  return fmt::format("diffuse {} {}, {} step{}", name_of(dtype_), to_string(shape_), steps_,
+                     steps_ == 1 ? "" : "s");
+}
+
+void DiffuseTask::run_on_cpu(Memory memory, Range items) const {
+  const std::int64_t offset_bytes = items.first * (result_bytes / item_count);
+  cpu::diffuse({stencil_, items.size(), steps_, static_cast<char*>(memory.front()) + offset_bytes,
+                static_cast<char*>(memory.back()) + offset_bytes});
+}
+
+std::unique_ptr<Launcher> DiffuseTask::launcher_for(Backend& backend) const {
+  return make_launcher(stencil_, steps_, backend);
+}
+
+bool is_ready_for(const Stencil& stencil, std::int64_t steps, Backend& backend) {
+  if (backend.state() != DeviceState::ready) return false;
+  if (backend.id().kind() == DeviceKind::simulated) return true;
+  const std::unique_ptr<Launcher> launcher = make_launcher(stencil, steps, backend);
+  return launcher && launcher->is_prepared();
+}
+
+}  // namespace breakeven::detail::grid

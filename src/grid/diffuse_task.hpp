@@ -1,0 +1,34 @@
+#pragma once
+
+#include "breakeven/array.hpp"
+#include "grid/stencil.hpp"
+#include "runtime/task.hpp"
+
+namespace breakeven::detail::grid {
+
+/// Returns what `steps` steps of `grid_count` grids ask of a device.
+Load load_of(const Stencil& stencil, std::int64_t grid_count, std::int64_t steps);
+
+/// Some steps of a batch of grids, which are its items.
+class DiffuseTask final : public Task {
+ public:
+  /// `source` and `target` have the shape and dtype of `grid`. They may be one buffer if there are
+  /// two steps or more.
+  DiffuseTask(const Array& grid, const Stencil& stencil, std::int64_t steps, Buffer& source,
+              Buffer& target);
+
+  [[nodiscard]] std::string name() const override;
+  void run_on_cpu(Memory memory, Range items) const override;
+  [[nodiscard]] std::unique_ptr<Launcher> launcher_for(Backend& backend) const override;
+
+ private:
+  Shape shape_;
+  DType dtype_;
+  Stencil stencil_;
+  std::int64_t steps_;
+};
+
+/// Says whether `backend` could take steps now, with nothing to start or load first.
+bool is_ready_for(const Stencil& stencil, std::int64_t steps, Backend& backend);
+
+}  // namespace breakeven::detail::grid
