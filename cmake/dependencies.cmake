@@ -51,6 +51,13 @@ if(NOT ZLIB_FOUND)
   list(APPEND missing_packages zlib1g-dev)
 endif()
 
+# libpng is opened on first use. The library needs its header, and a wheel carries a copy.
+find_path(PNG_INCLUDE_DIR png.h)
+find_library(PNG_LIBRARY png16)
+if(NOT PNG_INCLUDE_DIR OR NOT PNG_LIBRARY)
+  list(APPEND missing_packages libpng-dev)
+endif()
+
 if(BREAKEVEN_PYTHON)
   set(python_components Development.Module)
   if(SKBUILD OR CMAKE_VERSION VERSION_GREATER_EQUAL 3.26)
@@ -91,6 +98,8 @@ set_target_properties(sleef::sleef PROPERTIES
 add_library(deflate::deflate UNKNOWN IMPORTED)
 set_target_properties(deflate::deflate PROPERTIES
   IMPORTED_LOCATION ${LIBDEFLATE_LIBRARY} INTERFACE_INCLUDE_DIRECTORIES ${LIBDEFLATE_INCLUDE_DIR})
+add_library(png::headers INTERFACE IMPORTED)
+target_include_directories(png::headers INTERFACE ${PNG_INCLUDE_DIR})
 add_library(xxhash::headers INTERFACE IMPORTED)
 target_include_directories(xxhash::headers INTERFACE ${XXHASH_INCLUDE_DIR})
 

@@ -3,6 +3,7 @@
 set(library_destination breakeven/lib)
 
 # A wheel holds no symbolic links, so each library is stored under the name that the loader asks for.
+# A second argument names a folder below ours.
 function(bundle_library path)
   file(REAL_PATH ${path} file)
   if(NOT file MATCHES "\\.(so|dylib)")
@@ -11,7 +12,7 @@ function(bundle_library path)
   cmake_path(GET file FILENAME name)
   string(REGEX REPLACE "(\\.so\\.[0-9]+).*" "\\1" name ${name})
   string(REGEX REPLACE "(\\.[0-9]+)[.0-9]*\\.dylib" "\\1.dylib" name ${name})
-  install(PROGRAMS ${file} DESTINATION ${library_destination} RENAME ${name})
+  install(PROGRAMS ${file} DESTINATION ${library_destination}/${ARGN} RENAME ${name})
 endfunction()
 
 # Depending on its version and the build type, Highway may need more than its headers.
@@ -20,6 +21,8 @@ bundle_library(${highway_library})
 bundle_library(${SLEEF_LIBRARY})
 bundle_library(${LIBDEFLATE_LIBRARY})
 bundle_library(${ZLIB_LIBRARIES})
+# Outside the search path, so that it serves only where the system has none.
+bundle_library(${PNG_LIBRARY} fallback)
 # Compiled into every file from its headers, fmt would double the time of a build.
 get_target_property(fmt_library fmt::fmt LOCATION)
 bundle_library(${fmt_library})
@@ -38,7 +41,7 @@ install(FILES ${openblas_notice} DESTINATION ${notice_destination} RENAME openbl
 file(GLOB nanobind_notice ${nanobind_folder}-*.dist-info/licenses/LICENSE)
 install(FILES ${nanobind_notice} DESTINATION ${notice_destination} RENAME nanobind.txt)
 foreach(package libhwy-dev libsleef-dev libfmt-dev libcli11-dev libxxhash-dev nlohmann-json3-dev
-                libdeflate-dev zlib1g-dev)
+                libdeflate-dev libpng-dev zlib1g-dev)
   if(EXISTS /usr/share/doc/${package}/copyright)
     install(FILES /usr/share/doc/${package}/copyright
             DESTINATION ${notice_destination} RENAME ${package}.txt)

@@ -21,10 +21,6 @@ constexpr std::int64_t kLeastRowCells = 16;
 /// Fewer cells than this leave a GPU partly idle.
 constexpr std::int64_t kLeastLaunchCells = std::int64_t{1} << 21;
 
-std::int64_t cell_bytes(CellType type) {
-  return type == CellType::float16 ? 2 : type == CellType::float32 ? 4 : 8;
-}
-
 /// Tells counts apart by their power of two, up to where more makes no difference in speed.
 std::uint64_t magnitude(std::int64_t count, std::int64_t most) {
   return std::bit_width(static_cast<std::uint64_t>(std::min(count, most)));

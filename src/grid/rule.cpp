@@ -48,6 +48,11 @@ double as_operand(double value, DType dtype) {
 
 }  // namespace
 
+bool is_name(std::string_view text, std::string_view name) {
+  return std::ranges::equal(
+      text, name, [](unsigned char given, char known) { return std::tolower(given) == known; });
+}
+
 DType cell_dtype(std::string_view op, DType dtype) {
   if (kind_of(dtype) == DTypeKind::complex) {
     fail<TypeError>("{}: cells must be real, not {}. Take the real and imaginary parts apart.", op,
@@ -99,9 +104,8 @@ Stencil make_stencil(std::string_view op, const Array& grid, const Rule& rule) {
 
 grid::Edge grid::parse_edge(std::string_view name) {
   const auto& names = detail::grid::kEdgeNames;
-  const auto is_same = [](unsigned char given, char known) { return std::tolower(given) == known; };
   for (std::size_t index = 0; index < names.size(); ++index) {
-    if (std::ranges::equal(name, names[index], is_same)) return static_cast<Edge>(index);
+    if (detail::grid::is_name(name, names[index])) return static_cast<Edge>(index);
   }
   detail::fail<ValueError>(R"(an edge must be "wrap", "reflect" or "constant", not {}.)",
                            detail::quote(name));

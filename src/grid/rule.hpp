@@ -14,6 +14,9 @@ using breakeven::grid::Look;
 using breakeven::grid::Progress;
 using breakeven::grid::Rule;
 
+/// Says whether `text` is `name`, a word in lower case, in any letter case.
+bool is_name(std::string_view text, std::string_view name);
+
 /// Returns the dtype in which a grid of `dtype` diffuses. @throws TypeError if it is complex.
 DType cell_dtype(std::string_view op, DType dtype);
 
