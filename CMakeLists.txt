@@ -34,7 +34,7 @@ target_compile_definitions(breakeven_internals INTERFACE XXH_INLINE_ALL)
 target_compile_options(breakeven_internals INTERFACE
   -Wall -Wextra -ffp-contract=off -fno-math-errno -fno-trapping-math)
 target_link_libraries(breakeven_internals INTERFACE
-  hwy::hwy sleef::sleef png::headers xxhash::headers fmt::fmt nlohmann_json::nlohmann_json
+  hwy::hwy sleef::sleef png::headers archive::headers xxhash::headers fmt::fmt nlohmann_json::nlohmann_json
   deflate::deflate ZLIB::ZLIB Threads::Threads ${CMAKE_DL_LIBS})
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} src/*.cpp)

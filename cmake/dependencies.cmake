@@ -58,6 +58,12 @@ if(NOT PNG_INCLUDE_DIR OR NOT PNG_LIBRARY)
   list(APPEND missing_packages libpng-dev)
 endif()
 
+# libarchive is opened on first use, so only its headers are needed here.
+find_path(LIBARCHIVE_INCLUDE_DIR archive_entry.h)
+if(NOT LIBARCHIVE_INCLUDE_DIR)
+  list(APPEND missing_packages libarchive-dev)
+endif()
+
 if(BREAKEVEN_PYTHON)
   set(python_components Development.Module)
   if(SKBUILD OR CMAKE_VERSION VERSION_GREATER_EQUAL 3.26)
@@ -100,6 +106,8 @@ set_target_properties(deflate::deflate PROPERTIES
   IMPORTED_LOCATION ${LIBDEFLATE_LIBRARY} INTERFACE_INCLUDE_DIRECTORIES ${LIBDEFLATE_INCLUDE_DIR})
 add_library(png::headers INTERFACE IMPORTED)
 target_include_directories(png::headers INTERFACE ${PNG_INCLUDE_DIR})
+add_library(archive::headers INTERFACE IMPORTED)
+target_include_directories(archive::headers INTERFACE ${LIBARCHIVE_INCLUDE_DIR})
 add_library(xxhash::headers INTERFACE IMPORTED)
 target_include_directories(xxhash::headers INTERFACE ${XXHASH_INCLUDE_DIR})
 

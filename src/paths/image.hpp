@@ -1,6 +1,8 @@
 #pragma once
 
 #include <atomic>
+#include <cstdint>
+#include <cstring>
 #include <filesystem>
 #include <memory>
 #include <optional>
@@ -14,6 +16,18 @@
 
 namespace breakeven::detail::paths {
 
+constexpr Section section_of(Field field) {
+  return static_cast<Section>(static_cast<int>(Section::size) + static_cast<int>(field));
+}
+
+/// Reads a value that may not be aligned.
+template <class Value>
+Value read_unaligned(const char* bytes) {
+  Value value;
+  std::memcpy(&value, bytes, sizeof value);
+  return value;
+}
+
 /// An entry's record, decoded. The name points into the image.
 struct Record {
   std::uint32_t id;
@@ -21,6 +35,9 @@ struct Record {
   std::uint8_t kind;
   std::string_view name;
   std::uint32_t text;  ///< For `Image::directory` or `Image::link_target`, if it is one of those.
+
+  [[nodiscard]] bool is_directory() const { return (kind & kTypeMask) == kDirectoryType; }
+  [[nodiscard]] bool is_symlink() const { return (kind & kTypeMask) == kSymlinkType; }
 };
 
 struct Directory : DirectoryRecord {
@@ -36,22 +53,34 @@ class Image {
   Image(std::string_view bytes, std::shared_ptr<void> owner, std::string name, bool is_trusted);
   static std::shared_ptr<Image> map_file(const std::filesystem::path& file);
 
-  [[nodiscard]] const Header& header() const;
+  [[nodiscard]] const Header& header() const { return header_; }
+  /// The file's name, or empty.
+  [[nodiscard]] const std::string& name() const { return name_; }
   /// All of it, unchecked.
   [[nodiscard]] std::string_view bytes() const { return bytes_; }
   /// Where a section lies in `bytes()`.
-  [[nodiscard]] Range extent(Section section) const;
+  [[nodiscard]] Range extent(Section section) const {
+    const Extent& extent = header_.sections[static_cast<int>(section)];
+    return {static_cast<std::int64_t>(extent.offset_bytes),
+            static_cast<std::int64_t>(extent.offset_bytes + extent.size_bytes)};
+  }
 
   /// Checks the blocks that overlap `range` of `bytes()`, unless that has been done: with a bit
   /// test inline if it is short, and on all threads if it is long.
   void check(Range range) const;
   /// Says, in constant time, whether `check` has been called for all of the section at once.
-  [[nodiscard]] bool is_checked(Section section) const;
+  [[nodiscard]] bool is_checked(Section section) const {
+    return ((checked_sections_.load(std::memory_order_relaxed) >> static_cast<int>(section)) &
+            1U) != 0;
+  }
   /// Checks a section and returns it.
   [[nodiscard]] std::string_view section(Section section) const;
   [[noreturn]] void fail_damaged(std::string_view what) const;
 
   [[nodiscard]] Record record(std::int64_t id) const;
+  /// Returns the record of an id among the children of the directory at `text`. A descent that uses
+  /// this meets no entry twice, whatever the file holds.
+  [[nodiscard]] Record child(std::uint32_t text, std::int64_t id) const;
   [[nodiscard]] Directory directory(std::uint32_t text) const;
   [[nodiscard]] std::string_view link_target(std::uint32_t text) const;
   [[nodiscard]] std::optional<std::int64_t> field(Field field, std::int64_t id) const;
@@ -59,9 +88,114 @@ class Image {
   void append_path(std::int64_t id, std::string& text) const;
 
  private:
+  [[nodiscard]] bool is_block_checked(std::int64_t block) const {
+    const std::uint64_t word =
+        checked_blocks_[static_cast<std::size_t>(block >> 6)].load(std::memory_order_relaxed);
+    return ((word >> (block & 63)) & 1U) != 0;
+  }
+  void check_blocks(Range range) const;
+  /// Returns the checked bytes at an offset in a section, if they lie inside it.
+  [[nodiscard]] const char* at(Section section, std::uint64_t offset,
+                               std::uint64_t size_bytes) const;
+
   std::string_view bytes_;
   std::shared_ptr<void> owner_;
   std::string name_;
+  Header header_{};
+  mutable std::vector<std::atomic<std::uint64_t>> checked_blocks_;
+  mutable std::atomic<std::uint32_t> checked_sections_{0};
 };
+
+/// Sets the sections' offsets, the size of the checksums and `file_bytes` from the other sizes.
+void place_sections(Header& header);
+
+/// Writes the checksums of all blocks, and then `header` with its own.
+void seal(Header header, char* bytes, int threads);
+
+inline void Image::check(Range range) const {
+  if (range.size() <= 0) return;
+  // Nothing is published with a bit, since the bytes never change.
+  if (range.size() > kBlockBytes || range.first < 0 || range.last > std::ssize(bytes_) ||
+      !is_block_checked(range.first / kBlockBytes) ||
+      !is_block_checked((range.last - 1) / kBlockBytes)) {
+    check_blocks(range);
+  }
+}
+
+inline const char* Image::at(Section section, std::uint64_t offset,
+                             std::uint64_t size_bytes) const {
+  const Extent& extent = header_.sections[static_cast<int>(section)];
+  if (offset > extent.size_bytes || size_bytes > extent.size_bytes - offset) {
+    fail_damaged("an offset leads outside its section");
+  }
+  const auto first = static_cast<std::int64_t>(extent.offset_bytes + offset);
+  if (!is_checked(section)) check({first, first + static_cast<std::int64_t>(size_bytes)});
+  return bytes_.data() + first;
+}
+
+inline Record Image::record(std::int64_t id) const {
+  const auto index = static_cast<std::uint64_t>(id);
+  if (index >= header_.entry_count) fail_damaged("it refers to an entry that it does not have");
+  const std::uint64_t offset =
+      read_unaligned<std::uint64_t>(at(Section::group_starts, index / kGroupSize * 8, 8)) +
+      read_unaligned<std::uint16_t>(at(Section::record_starts, index * 2, 2));
+  const char* head = at(Section::records, offset, kRecordNameAt);
+  const auto name_length = static_cast<std::uint8_t>(head[kRecordNameLengthAt]);
+  Record record{read_unaligned<std::uint32_t>(head + kRecordIdAt),
+                read_unaligned<std::uint32_t>(head + kRecordDirectoryAt),
+                static_cast<std::uint8_t>(head[kRecordKindAt]),
+                {},
+                0};
+  if (record.id != index) fail_damaged("a record has another entry's id");
+  const bool has_text = record.is_directory() || record.is_symlink();
+  const char* name =
+      at(Section::records, offset + kRecordNameAt, name_length + (has_text ? 4U : 0U));
+  record.name = {name, name_length};
+  if (has_text) record.text = read_unaligned<std::uint32_t>(name + name_length);
+  if (record.is_directory() && read_unaligned<std::uint32_t>(at(
+                                   Section::texts, std::uint64_t{record.text} * 4, 4)) != index) {
+    fail_damaged("a directory has another's contents");
+  }
+  return record;
+}
+
+inline Record Image::child(std::uint32_t text, std::int64_t id) const {
+  const Record found = record(id);
+  if (found.directory != text) fail_damaged("an entry is listed in the wrong directory");
+  return found;
+}
+
+inline Directory Image::directory(std::uint32_t text) const {
+  const std::uint64_t offset = std::uint64_t{text} * 4;
+  Directory found{
+      read_unaligned<DirectoryRecord>(at(Section::texts, offset, sizeof(DirectoryRecord))), {}};
+  if (found.id >= found.first_child || found.first_child > found.children_end ||
+      found.children_end > found.descendants_end || found.descendants_end > header_.entry_count) {
+    fail_damaged("a directory's entries are out of order");
+  }
+  if (found.path_length != DirectoryRecord::kPathNotStored) {
+    found.path.emplace(at(Section::texts, offset + sizeof(DirectoryRecord), found.path_length),
+                       found.path_length);
+  }
+  return found;
+}
+
+inline std::string_view Image::link_target(std::uint32_t text) const {
+  const std::uint64_t offset = std::uint64_t{text} * 4;
+  const auto link = read_unaligned<LinkRecord>(at(Section::texts, offset, sizeof(LinkRecord)));
+  return {at(Section::texts, offset + sizeof link, link.target_length), link.target_length};
+}
+
+inline std::optional<std::int64_t> Image::field(Field field, std::int64_t id) const {
+  const FieldCoding& coding = header_.fields[static_cast<int>(field)];
+  std::uint64_t code = coding.only_code;
+  if (const std::uint64_t width = coding.width_bytes; width != 0) {
+    const char* bytes = at(section_of(field), static_cast<std::uint64_t>(id) * width, width);
+    code = read_unaligned<std::uint64_t>(bytes) & (UINT64_MAX >> (64 - 8 * width));
+  }
+  if (code == 0) return {};
+  return static_cast<std::int64_t>(static_cast<std::uint64_t>(coding.base) +
+                                   (code - 1) * coding.unit);
+}
 
 }  // namespace breakeven::detail::paths

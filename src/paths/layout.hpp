@@ -30,7 +30,7 @@ inline constexpr std::int64_t kSectionAlignment = 64;
 enum class Section : std::uint8_t {
   root,           ///< The real path of the scanned directory; empty for other sources.
   table,          ///< The hash table, which leads from a path to its record.
-  texts,          ///< `DirectoryRecord`s in their order, and `LinkRecord`s; each 4-aligned.
+  texts,          ///< `DirectoryRecord`s in their order, then `LinkRecord`s; each 4-aligned.
   records,        ///< Each entry's record, by id, with no padding.
   group_starts,   ///< For each `kGroupSize` entries, a u64: the first one's offset in `records`.
   record_starts,  ///< For each entry, a u16: its record's offset from its group's.
@@ -54,7 +54,7 @@ enum class Field : std::uint8_t {
   uid,
   gid,
   mtime,         ///< In nanoseconds.
-  change_stamp,  ///< A 16-bit hash of ctime and inode, which shows a rewrite that kept the mtime.
+  change_stamp,  ///< A 31-bit hash of ctime and inode, which shows a rewrite that kept the mtime.
   link_group,    ///< Equal for hard links to one file; unknown for all other entries.
 };
 inline constexpr int kFieldCount = static_cast<int>(Field::link_group) + 1;

@@ -1,0 +1,312 @@
+#include "paths/build/path_collector.hpp"
+
+#include <fmt/core.h>
+#include <xxhash.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <cstring>
+#include <mutex>
+#include <utility>
+
+#include "core/text.hpp"
+#include "devices/cpu/thread_pool.hpp"
+#include "paths/build/name_sorter.hpp"
+
+namespace breakeven::detail::paths {
+namespace {
+
+constexpr std::uint32_t kRootListing = 1;
+constexpr std::size_t kNone = std::string_view::npos;
+constexpr std::int64_t kLeastEntriesPerThread = 2048;
+
+/// Only the ends of a very long path are hashed, or its ancestors would take quadratic time.
+std::uint64_t hash_of(std::string_view path) {
+  constexpr std::size_t kEndBytes = 2048;
+  if (path.size() <= 2 * kEndBytes) return XXH3_64bits(path.data(), path.size());
+  return XXH3_64bits(path.data(), kEndBytes) * path.size() +
+         XXH3_64bits(path.data() + path.size() - kEndBytes, kEndBytes);
+}
+
+struct Parts {
+  std::string_view directory;
+  std::string_view name;
+};
+
+Parts split(std::string_view path) {
+  std::size_t end = path.size();
+  // Eight bytes at a time, since this is most of the work on a sorted list.
+  for (constexpr std::uint64_t kOnes = UINT64_MAX / 255; end >= 8; end -= 8) {
+    std::uint64_t word = 0;
+    std::memcpy(&word, path.data() + end - 8, 8);
+    word ^= kOnes * '/';
+    if (const std::uint64_t slashes =
+            ~(((word & kOnes * 127) + kOnes * 127) | word) & kOnes * 128) {
+      end -= static_cast<std::size_t>(__builtin_clzll(slashes)) / 8;
+      break;
+    }
+  }
+  while (end > 0 && path[end - 1] != '/') --end;
+  return {path.substr(0, end == 0 ? 0 : end - 1), path.substr(end)};
+}
+
+std::string_view without_prefix(std::string_view path) {
+  return path.substr(path.starts_with('/') ? 1 : path.starts_with("./") ? 2 : 0);
+}
+
+/// Returns the node that stands for all of one name, which are in the order of the input, and sets
+/// `is_overruled` if the last says that it is not the directory that it has to be.
+Node* choose(std::span<Node* const> namesakes, bool& is_overruled) {
+  Node* implied = nullptr;
+  Node* last_known = nullptr;
+  Node* last_directory = nullptr;
+  for (Node* node : namesakes) {
+    if (node->below != Node::kNothingBelow) {
+      implied = node;
+    } else if (node->type() != Type::unknown) {
+      last_known = node;
+      if (node->type() == Type::directory) last_directory = node;
+    }
+  }
+  is_overruled = implied != nullptr && last_known != last_directory;
+  if (implied == nullptr) return last_known != nullptr ? last_known : namesakes.back();
+  if (last_directory == nullptr) return implied;
+  last_directory->below = implied->below;
+  return last_directory;
+}
+
+void merge_namesakes(std::span<Node*>& listing, std::vector<Node*>& overruled) {
+  std::size_t count = 0;
+  for (std::size_t first = 0, last = 1; first < listing.size(); first = last++) {
+    while (last < listing.size() && listing[last]->name() == listing[first]->name()) ++last;
+    bool is_overruled = false;
+    listing[count] = choose(listing.subspan(first, last - first), is_overruled);
+    if (is_overruled) overruled.push_back(listing[count]);
+    ++count;
+  }
+  listing = listing.first(count);
+}
+
+}  // namespace
+
+std::string describe(Flaw flaw) {
+  switch (flaw) {
+    case Flaw::parent_component:
+      return "has a \"..\" component";
+    case Flaw::long_name:
+      return fmt::format("has a name of more than {} bytes", kLongestName);
+    case Flaw::long_path:
+      return fmt::format("is longer than {} bytes", kLongestListedPath);
+    case Flaw::nul:
+      return "holds a NUL";
+    case Flaw::none:
+      break;
+  }
+  return {};
+}
+
+Flaw normalize(std::string_view path, std::string& normal) {
+  if (path.size() > kLongestListedPath) return Flaw::long_path;
+  if (path.find('\0') != kNone) return Flaw::nul;
+  normal.resize(path.size() + 1);
+  char* end = normal.data();
+  for (std::size_t first = 0, last = 0; first < path.size(); first = last + 1) {
+    last = std::min(path.find('/', first), path.size());
+    const std::string_view name = path.substr(first, last - first);
+    if (name.empty() || name == ".") continue;
+    if (name == "..") return Flaw::parent_component;
+    if (name.size() > kLongestName) return Flaw::long_name;
+    if (end != normal.data()) *end++ = '/';
+    end += name.copy(end, name.size());
+  }
+  normal.resize(static_cast<std::size_t>(end - normal.data()));
+  return Flaw::none;
+}
+
+PathCollector::PathCollector(Origin origin, Reporter& reporter)
+    : reporter_(reporter),
+      slots_(64),
+      directories_(kRootListing + 1),
+      sizes_(kRootListing + 1),
+      last_found_{"", 0, kRootListing} {
+  tree_.origin = origin;
+  tree_.root = &Node::make(kept_, "", Type::directory, false);
+}
+
+void PathCollector::prepare(std::span<const std::string_view> paths) const {
+  std::array<std::uint64_t, kBatchSize> hashes;  // NOLINT(cppcoreguidelines-pro-type-member-init)
+  std::size_t count = 0;
+  const std::size_t mask = slots_.size() - 1;
+  std::string_view previous;
+  for (const std::string_view path : paths) {
+    const std::string_view directory = split(without_prefix(path)).directory;
+    if (directory == std::exchange(previous, directory)) continue;
+    hashes[count] = hash_of(directory);
+    __builtin_prefetch(&slots_[hashes[count++] & mask]);
+  }
+  for (const std::uint64_t hash : std::span(hashes).first(count)) {
+    std::size_t place = hash & mask;
+    while (slots_[place].key != nullptr && slots_[place].hash != hash) place = (place + 1) & mask;
+    if (const auto* key = reinterpret_cast<const char*>(slots_[place].key)) {
+      __builtin_prefetch(key);
+      __builtin_prefetch(key - 48);
+    }
+  }
+}
+
+Flaw PathCollector::add(std::string_view path) {
+  // The table holds only normal paths, so a directory that is found needs no checks.
+  const auto [directory, name] = split(without_prefix(path));
+  if (!name.empty() && name.size() <= kLongestName && name != "." && name != ".." &&
+      name.find('\0') == kNone && path.size() <= kLongestListedPath) {
+    if (const std::uint32_t listing = find_directory(directory)) {
+      append(listing, name, Type::unknown, false);
+      return Flaw::none;
+    }
+  }
+  const Flaw flaw = normalize(path, normal_);
+  if (flaw == Flaw::none && !normal_.empty()) {
+    append(normal_, name.empty() || name == "." ? Type::directory : Type::unknown, false);
+  }
+  return flaw;
+}
+
+Node& PathCollector::add_member(std::string_view normal, Type type) {
+  if (normal.empty()) return *(tree_.root = &Node::make(kept_, "", Type::directory, true));
+  return append(normal, type, true);
+}
+
+std::uint32_t PathCollector::find_directory(std::string_view path) const {
+  const auto is_match = [&](const Key& key) {
+    return path == std::string_view(key.path, key.path_length);
+  };
+  if (is_match(last_found_)) return last_found_.listing;
+  if (path.empty()) return kRootListing;
+  const std::uint64_t hash = hash_of(path);
+  const std::size_t mask = slots_.size() - 1;
+  for (std::size_t place = hash & mask; slots_[place].key != nullptr; place = (place + 1) & mask) {
+    if (slots_[place].hash == hash && is_match(*slots_[place].key)) {
+      last_found_ = *slots_[place].key;
+      return last_found_.listing;
+    }
+  }
+  return Node::kNothingBelow;
+}
+
+void PathCollector::insert(Slot slot) {
+  const std::size_t mask = slots_.size() - 1;
+  std::size_t place = slot.hash & mask;
+  while (slots_[place].key != nullptr) place = (place + 1) & mask;
+  slots_[place] = slot;
+}
+
+std::uint32_t PathCollector::make_directory(std::string_view normal) {
+  std::string_view known = normal;
+  std::uint32_t listing = 0;
+  while ((listing = find_directory(known)) == Node::kNothingBelow) known = split(known).directory;
+  if (known.size() == normal.size()) return listing;
+  // One copy serves all the new ancestors too.
+  const std::string_view path = keys_.copy(normal);
+  for (std::size_t first = known.empty() ? 0 : known.size() + 1, last = 0; first < path.size();
+       first = last + 1) {
+    last = std::min(path.find('/', first), path.size());
+    if (directories_.size() >= kMostEntries) fail_too_many_entries(reporter_.op());
+    Node& node = append(listing, path.substr(first, last - first), Type::directory, false);
+    listing = node.below = static_cast<std::uint32_t>(directories_.size());
+    directories_.push_back(&node);
+    sizes_.push_back(0);
+    if (3 * directories_.size() > 2 * slots_.size()) {
+      const Zeros<Slot> old = std::exchange(slots_, Zeros<Slot>(2 * slots_.size()));
+      for (const Slot& slot : old) {
+        if (slot.key != nullptr) insert(slot);
+      }
+    }
+    last_found_ = {path.data(), static_cast<std::uint32_t>(last), listing};
+    insert({hash_of(path.substr(0, last)), new (keys_.allocate(sizeof(Key))) Key(last_found_)});
+  }
+  return listing;
+}
+
+Node& PathCollector::append(std::uint32_t listing, std::string_view name, Type type,
+                            bool has_attributes) {
+  Node& node = Node::make(nodes_, name, type, has_attributes);
+  node.above = listing;
+  ++sizes_[listing];
+  ++count_;
+  return node;
+}
+
+Node& PathCollector::append(std::string_view normal, Type type, bool has_attributes) {
+  const auto [directory, name] = split(normal);
+  return append(make_directory(directory), name, type, has_attributes);
+}
+
+void PathCollector::group_by_directory() {
+  Arena& memory = tree_.listing_memory.emplace_back();
+  auto* const all =
+      reinterpret_cast<Node**>(memory.allocate(static_cast<std::size_t>(count_) * sizeof(Node*)));
+  std::vector<std::size_t> places = std::move(sizes_);
+  tree_.listings.reserve(places.size());
+  std::size_t total = 0;
+  for (std::size_t& place : places) {
+    tree_.listings.emplace_back(all + total, place);
+    total += std::exchange(place, total);
+  }
+  for (const std::span<char> stretch : nodes_.used()) {
+    for (std::size_t offset = 0; offset < stretch.size();) {
+      auto* node = reinterpret_cast<Node*>(&stretch[offset]);
+      all[places[node->above]++] = node;
+      offset += node->size_bytes();
+    }
+  }
+}
+
+void PathCollector::sort_directories() {
+  std::vector<std::string> conflicts;
+  std::mutex mutex;
+  const auto width = static_cast<int>(
+      std::min<std::int64_t>(reporter_.threads(), count_ / kLeastEntriesPerThread));
+  parallel_for(std::ssize(tree_.listings), {width, 64}, [&](Range part) {
+    NameSorter sorter;
+    std::vector<Node*> overruled;
+    for (std::int64_t index = part.first; index < part.last; ++index) {
+      if (index + 1 < part.last) {
+        const std::span<Node*> next = tree_.listings[index + 1];
+        for (const Node* node : next.first(std::min<std::size_t>(next.size(), 16)))
+          __builtin_prefetch(node);
+      }
+      if (sorter.sort(tree_.listings[index])) merge_namesakes(tree_.listings[index], overruled);
+    }
+    for (const Node* node : overruled) {
+      std::string path;
+      for (; node != nullptr; node = directories_[node->above])
+        path.insert(0, fmt::format("/{}", node->name()));
+      const std::lock_guard lock(mutex);
+      conflicts.push_back(std::move(path));
+    }
+  });
+  std::ranges::sort(conflicts);
+  for (const std::string& path : conflicts) {
+    reporter_.report({path, ENOTDIR,
+                      fmt::format("{}: the member {} is not a directory, but others lie below it. "
+                                  "It is indexed as a directory.",
+                                  reporter_.op(), quote_path(path))});
+  }
+}
+
+Index PathCollector::finish() {
+  slots_ = {};
+  keys_ = {};
+  group_by_directory();
+  sort_directories();
+  directories_ = std::vector<Node*>();
+  tree_.root->below = kRootListing;
+  tree_.node_memory.push_back(std::move(nodes_));
+  tree_.node_memory.push_back(std::move(kept_));
+  const Index index = build_index(reporter_.op(), std::move(tree_), reporter_.threads());
+  reporter_.finish(index.size());
+  return index;
+}
+
+}  // namespace breakeven::detail::paths

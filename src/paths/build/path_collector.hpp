@@ -1,0 +1,88 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/arithmetic.hpp"
+#include "paths/build/reporter.hpp"
+#include "paths/build/tree.hpp"
+
+namespace breakeven::detail::paths {
+
+/// Of a path in a list or an archive.
+inline constexpr std::size_t kLongestListedPath = kMebibyte;
+
+/// Why a path cannot be in an index.
+enum class Flaw : std::uint8_t { none, parent_component, long_name, long_path, nul };
+
+/// Returns words such as `has a ".." component`.
+std::string describe(Flaw flaw);
+
+/// Sets `normal` to `path` with no `.` components and single slashes, none at either end.
+Flaw normalize(std::string_view path, std::string& normal);
+
+/// Makes a tree of whole paths, which come in any order.
+///
+/// Only directories are hashed. Every other entry is appended unseen, and sorting each directory
+/// then shows the repeats.
+class PathCollector {
+ public:
+  static constexpr std::size_t kBatchSize = 64;
+
+  PathCollector(Origin origin, Reporter& reporter);
+
+  /// Fetches into the cache what `add` will need for up to `kBatchSize` paths.
+  void prepare(std::span<const std::string_view> paths) const;
+
+  /// Adds a path of a list, unless it has a flaw.
+  Flaw add(std::string_view path);
+
+  /// Adds a member of an archive by its normal path. The caller fills in the attributes.
+  Node& add_member(std::string_view normal, Type type);
+
+  /// Returns a copy that lasts until the index is built.
+  std::string_view keep(std::string_view text) { return kept_.copy(text); }
+
+  [[nodiscard]] std::int64_t count() const { return count_; }
+
+  Index finish();
+
+ private:
+  struct [[gnu::packed]] Key {
+    const char* path;
+    std::uint32_t path_length;
+    std::uint32_t listing;
+  };
+  struct Slot {
+    std::uint64_t hash;
+    const Key* key;
+  };
+
+  /// Returns the listing of a normal path, or `Node::kNothingBelow`.
+  [[nodiscard]] std::uint32_t find_directory(std::string_view path) const;
+  std::uint32_t make_directory(std::string_view normal);
+  void insert(Slot slot);
+  Node& append(std::uint32_t listing, std::string_view name, Type type, bool has_attributes);
+  Node& append(std::string_view normal, Type type, bool has_attributes);
+  void group_by_directory();
+  void sort_directories();
+
+  Reporter& reporter_;
+  Tree tree_;
+  Arena nodes_;
+  Arena kept_;
+  std::int64_t count_ = 0;
+
+  Arena keys_;
+  Zeros<Slot> slots_;
+  std::vector<Node*> directories_;  ///< By listing.
+  std::vector<std::size_t> sizes_;  ///< By listing.
+  mutable Key last_found_;          ///< Most lists keep a directory's entries together.
+  std::string normal_;
+};
+
+}  // namespace breakeven::detail::paths
