@@ -110,11 +110,12 @@ class PendingLookup {
 struct Query {
   /// With `*`, `?` or `[`, a glob that has to match the whole name; else a part of the name. If it
   /// has a slash it applies to the entry's path from "/" instead, where `*` matches slashes too.
+  /// It has at most 2,048 bytes, and matches UTF-8 characters unless it is not UTF-8 itself.
   std::string pattern = {};
   enum class Syntax : std::uint8_t { automatic, glob, substring } syntax = Syntax::automatic;
   bool whole_path = false;  ///< Applies the pattern to the path, even without a slash.
   bool ignore_case = false;
-  std::string under = "/";  ///< The directory to search below.
+  std::string under = "/";  ///< The directory to search below, which is itself left out.
   std::optional<Type> type = {};
   std::optional<std::int64_t> min_size_bytes = {};  ///< Inclusive, as is the next.
   std::optional<std::int64_t> max_size_bytes = {};
@@ -131,8 +132,9 @@ struct Totals {
   std::int64_t directory_count = 0;
   std::int64_t size_bytes = 0;
   std::int64_t disk_bytes = 0;
-  std::int64_t unknown_size_count = 0;  ///< Entries that the sums leave out.
-  std::int64_t unreadable_count = 0;    ///< Directories whose contents they leave out.
+  std::int64_t unknown_size_count = 0;       ///< Entries that `size_bytes` leaves out.
+  std::int64_t unreadable_count = 0;         ///< Directories that the scan was not allowed to read.
+  std::int64_t unknown_disk_size_count = 0;  ///< Entries that `disk_bytes` leaves out.
 };
 
 /// `type` is a `Type` as uint8, and the others int64. What is unknown is -1, or for times the
@@ -220,13 +222,14 @@ class Index {
     std::vector<std::string> directories;  ///< Removing one skips it.
     std::vector<std::string> others;
   };
-  /// Calls `visit` for a directory and then for those below it, following no link.
+  /// Calls `visit` for a directory and then for the readable ones below it, following no link.
   void walk(std::string_view top, const std::function<void(Visit&)>& visit) const;
 
   /// Returns the ids of the matching entries, ascending, as int64.
   [[nodiscard]] Array find(const Query& query) const;
   [[nodiscard]] std::int64_t count(const Query& query) const;
 
+  /// Like du(1), it does not follow a link that is the last component.
   [[nodiscard]] Totals totals(std::string_view path = "/") const;
   /// Returns one value for each entry, by id.
   [[nodiscard]] Array column(Column column, std::optional<Device> device = {}) const;

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "paths/search/matcher.hpp"
+
+namespace breakeven::detail::paths::search {
+
+void mark_on_cpu(const Marking& arguments, double core_seconds);
+void list_on_cpu(const Listing& arguments);
+
+}  // namespace breakeven::detail::paths::search

@@ -1,0 +1,150 @@
+#include <algorithm>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <utility>
+
+#include "array/value.hpp"
+#include "breakeven/creation.hpp"
+#include "breakeven/paths.hpp"
+#include "core/blocking.hpp"
+#include "core/system.hpp"
+#include "devices/cpu/cpu_device.hpp"
+#include "devices/registry.hpp"
+#include "paths/cpu/search.hpp"
+#include "paths/entry_ranges.hpp"
+#include "paths/index_state.hpp"
+#include "paths/search/plan.hpp"
+#include "paths/search/tasks.hpp"
+#include "runtime/device_choice.hpp"
+#include "runtime/engine.hpp"
+#include "runtime/locks.hpp"
+#include "runtime/recorder.hpp"
+#include "runtime/residency.hpp"
+
+namespace breakeven {
+namespace detail::paths::search {
+namespace {
+
+using breakeven::paths::Index;
+using breakeven::paths::IndexAccess;
+using breakeven::paths::Query;
+
+/// A task needs whole sections checked, which a search of a smaller share would mostly wait for.
+constexpr std::int64_t kLeastShareOfTask = 4;
+
+class Searcher {
+ public:
+  Searcher(std::string_view op, const Index& index, const Query& query)
+      : index_(index),
+        image_(IndexAccess::image(index)),
+        device_(device_for_new_array(query.device)),
+        plan_(op, index, query),
+        tile_count_(plan_.search().tile_count()),
+        runs_at_once_(allows_host(device_) && is_small()),
+        starts_(4 * tile_count_) {
+    if (plan_.ids().size() > kMostEntriesAtOnce) blocking_.emplace();
+  }
+
+  std::int64_t count() { return count_matches(nullptr); }
+
+  Array find() {
+    Buffer marks(tile_count_ * kTileMarkWords * 4);
+    const std::int64_t count = count_matches(&marks);
+    if (count == 0) return zeros({0}, DType::int64, device_);
+    auto ids = std::make_shared<Value>(DType::int64, count);
+    const ListTask task(plan_.search(), marks, starts_, ids->buffer);
+    if (runs_at_once_) {
+      void* const memory[] = {marks.on_host(), starts_.on_host(), ids->buffer.create_on_host()};
+      task.run_on_cpu(memory, {});
+    } else {
+      const EngineLock lock;
+      run(task, {device_});
+    }
+    return Access::make(std::move(ids), {count}, device_);
+  }
+
+ private:
+  [[nodiscard]] bool is_small() const {
+    const std::int64_t count = plan_.ids().size();
+    const auto is_checked = [&](Section section) { return image_.is_checked(section); };
+    return count <= kMostEntriesAtOnce || (count * kLeastShareOfTask < index_.size() &&
+                                           !std::ranges::all_of(plan_.sections(), is_checked));
+  }
+
+  void mark_at_once(Buffer& reports, Buffer* marks) const {
+    const double start_seconds = is_recording() ? now_seconds() : 0;
+    plan_.check_parts();
+    const Load load = plan_.load();
+    mark_on_cpu(
+        {plan_.search(), reinterpret_cast<Report*>(reports.create_on_host()),
+         marks == nullptr ? nullptr : reinterpret_cast<std::uint32_t*>(marks->create_on_host())},
+        core_seconds(load));
+    if (!is_recording()) return;
+    const StateLock lock;
+    record_step({name_of(plan_), Device::cpu(), cpu_backend().prior_seconds(load), 0,
+                 "it reads little of the index, so it ran at once"},
+                start_seconds);
+  }
+
+  /// Runs the first stage, fills `starts_`, and returns the flags that any tile raised.
+  Report mark(Buffer* marks) {
+    Buffer reports(tile_count_ * std::int64_t{sizeof(Report)});
+    if (runs_at_once_) {
+      mark_at_once(reports, marks);
+    } else {
+      const MarkTask task(index_, plan_, reports, marks);
+      const EngineLock lock;
+      // The marks stay where they are, so this is not a request to read the task's results.
+      run(task, {.device = device_, .is_awaited = true});
+      bring(reports, cpu_backend());
+      const StateLock state_lock;
+      reports.note_read();
+    }
+    const auto* report = reinterpret_cast<const Report*>(reports.on_host());
+    auto* starts = reinterpret_cast<std::uint32_t*>(starts_.create_on_host());
+    constexpr Report kFlags = kMetBadOffset | kMetDeepDirectory;
+    Report flags = 0;
+    match_count_ = 0;
+    for (std::int64_t tile = 0; tile < tile_count_; ++tile) {
+      starts[tile] = static_cast<std::uint32_t>(match_count_);
+      match_count_ += report[tile] & ~kFlags;
+      flags |= report[tile] & kFlags;
+    }
+    return flags;
+  }
+
+  std::int64_t count_matches(Buffer* marks) {
+    if (tile_count_ == 0) return 0;
+    Report flags = mark(marks);
+    if (flags == kMetDeepDirectory) {
+      plan_.add_deep_directories();
+      flags = mark(marks);
+    }
+    if (flags != 0) fail_on_offset(image_);
+    return match_count_;
+  }
+
+  std::optional<BlockingScope> blocking_;
+  const Index& index_;
+  const Image& image_;
+  Device device_;
+  Plan plan_;
+  std::int64_t tile_count_;
+  bool runs_at_once_;
+  Buffer starts_;
+  std::int64_t match_count_ = 0;
+};
+
+}  // namespace
+}  // namespace detail::paths::search
+
+Array paths::Index::find(const Query& query) const {
+  return detail::paths::search::Searcher("paths.find", *this, query).find();
+}
+
+std::int64_t paths::Index::count(const Query& query) const {
+  return detail::paths::search::Searcher("paths.count", *this, query).count();
+}
+
+}  // namespace breakeven
