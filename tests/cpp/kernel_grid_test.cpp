@@ -6,6 +6,8 @@
 
 #include "grid/clamp.hpp"
 #include "grid/cpu/diffuse.hpp"
+#include "grid/cpu/row_kernels.hpp"
+#include "grid/cpu/tiling.hpp"
 #include "grid_reference.hpp"
 
 namespace breakeven::detail::grid {
@@ -20,16 +22,19 @@ void expect_reference_bits(grid::Run run, bool is_in_place, double scale, std::m
   std::vector<Cell> source(run.grid_count * stencil.y.length * stencil.x.length);
   for (Cell& cell : source) cell = portable::cast<Cell>(distribution(engine));
   std::vector<Cell> expected(source.size());
-  std::vector<Cell> actual = source;
   run.source = source.data();
   run.target = expected.data();
   test::reference_diffuse(run);
+  std::vector<Cell> actual(source.size());
   run.target = actual.data();
   if (is_in_place) run.source = actual.data();
-  cpu::diffuse(run);
-  EXPECT_EQ(std::memcmp(actual.data(), expected.data(), actual.size() * sizeof(Cell)), 0)
-      << run.grid_count << " x " << stencil.y.length << " x " << stencil.x.length << ", "
-      << run.steps << " steps";
+  for (const auto& tiling : cpu::list_tilings(run, cpu::find_row_kernels(stencil).lane_count)) {
+    std::ranges::copy(source, actual.begin());
+    cpu::diffuse(run, tiling);
+    EXPECT_EQ(std::memcmp(actual.data(), expected.data(), actual.size() * sizeof(Cell)), 0)
+        << run.grid_count << " x " << stencil.y.length << " x " << stencil.x.length << ", "
+        << run.steps << " steps, depth " << tiling.depth << ", " << tiling.strip_count << " strips";
+  }
 }
 
 /// Draws all that `run` leaves open: the type, the rule and whether cells are nearly subnormal.
@@ -60,7 +65,7 @@ TEST(KernelGrid, EveryTilingGivesTheBitsOfSingleSteps) {
   };
   const Size sizes[] = {{1, 1, 1, 7},    {1, 1, 37, 50},   {1, 41, 1, 50},   {1, 3, 5, 99},
                         {1, 2, 2, 1},    {1, 16, 16, 3},   {1, 32, 64, 40},  {1, 9, 512, 5},
-                        {1, 5, 1301, 9}, {1, 211, 307, 2}, {1, 97, 701, 23}, {3, 31, 257, 12},
+                        {1, 5, 4601, 9}, {1, 211, 307, 2}, {1, 97, 701, 23}, {3, 31, 257, 12},
                         {67, 7, 11, 13}};
   std::mt19937 engine(1);
   for (const Size& size : sizes) {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/flushing_mode.hpp"
+#include "core/system.hpp"
 #include "devices/cpu/thread_pool.hpp"
 #include "grid/clamp.hpp"
 #include "grid/cpu/wavefront.hpp"
@@ -94,9 +95,14 @@ class Passes {
 
 }  // namespace
 
+void diffuse(const Run& run, const Tiling& tiling) { Passes(run, tiling).run(); }
+
 void diffuse(const Run& run) {
   const Tiling tiling = choose_tiling(run, find_row_kernels(run.stencil).lane_count);
-  Passes(run, tiling).run();
+  if (!tiling.timing) return diffuse(run, tiling);
+  const double start_seconds = now_seconds();
+  diffuse(run, tiling);
+  observe(*tiling.timing, now_seconds() - start_seconds);
 }
 
 }  // namespace breakeven::detail::grid::cpu

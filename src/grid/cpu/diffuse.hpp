@@ -9,4 +9,7 @@ namespace breakeven::detail::grid::cpu {
 /// @throws MemoryError before anything is written.
 void diffuse(const Run& run);
 
+struct Tiling;
+void diffuse(const Run& run, const Tiling& tiling);
+
 }  // namespace breakeven::detail::grid::cpu

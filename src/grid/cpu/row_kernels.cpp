@@ -3,12 +3,9 @@
 #include "grid/cpu/row_kernels.hpp"
 
 #include <algorithm>
-#include <array>
-#include <cmath>
-#include <type_traits>
 
 #include "array/cpu/instruction_set.hpp"
-#include "array/portable/scalar_types.hpp"
+#include "grid/cpu/one_lane.hpp"
 
 #ifndef HWY_DISABLED_TARGETS
 #define HWY_DISABLED_TARGETS (~(HWY_AVX2 | HWY_AVX3 | HWY_NEON | HWY_EMU128 | HWY_SCALAR))
@@ -65,21 +62,8 @@ HWY_AFTER_NAMESPACE();
 namespace breakeven::detail::grid::cpu {
 namespace baseline {
 
-/// Highway's own fallback neither fuses a multiplication and an addition nor rounds float16 right.
 template <class T>
-struct Lanes {
-  static constexpr int kCount = 1;
-  static constexpr int kRowsAtOnce = 1;
-  using Vector = T;
-
-  static T repeat(T value) { return value; }
-  static T load(const T* from) { return *from; }
-  static void store(T x, T* to) { *to = x; }
-  static T fma(T a, T b, T c) { return std::fma(a, b, c); }
-  static T clamp(T x) { return x > 0 ? std::min<T>(x, 1) : 0; }
-  static T rotate(T x, int /*distance*/) { return x; }
-  static T round_to_half(T x) { return portable::widen(portable::round_to_float16(x)); }
-};
+using Lanes = OneLane<T>;
 
 #include "grid/cpu/row_loops.inc"
 

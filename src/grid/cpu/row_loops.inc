@@ -81,6 +81,12 @@ struct Column {
   Vector share[kHeight];  ///< What it adds to the sums of the columns beside it.
 };
 
+template <class L, bool clamps, class Vector>
+HWY_INLINE Vector next_state(Vector center, Vector sum, Vector keep, Vector spread) {
+  const Vector result = L::fma(spread, sum, keep * center);
+  return clamps ? L::clamp(result) : result;
+}
+
 template <class T, bool has_nine_points, bool clamps, bool is_half>
 void step(char* const* block, std::int64_t vector_count, const Stencil& stencil) {
   using L = Lanes<T>;
@@ -95,36 +101,100 @@ void step(char* const* block, std::int64_t vector_count, const Stencil& stencil)
     for (int row = 0; row < C::kHeight + 2; ++row) {
       rows[row] = reinterpret_cast<T*>(block[top + row]);
     }
+    const auto compute = [&](const C& west, const C& middle, const C& east,
+                             std::int64_t offset) __attribute__((always_inline)) {
+#pragma GCC unroll 4
+      for (int row = 0; row < C::kHeight; ++row) {
+        const auto sum = middle.vertical[row] + (west.share[row] + east.share[row]);
+        auto result = next_state<L, clamps>(middle.center[row], sum, keep, spread);
+        if constexpr (is_half) result = L::round_to_half(result);
+        L::store(result, rows[row] + offset);
+      }
+    };
     C west(rows, last);
     west.rotate(-1);
     C middle(rows, 0);
     C beyond = middle;
     beyond.rotate(1);
-    const auto advance = [&](const C& east, std::int64_t offset) __attribute__((always_inline)) {
-#pragma GCC unroll 4
-      for (int row = 0; row < C::kHeight; ++row) {
-        const auto sum = middle.vertical[row] + (west.share[row] + east.share[row]);
-        auto result = L::fma(spread, sum, keep * middle.center[row]);
-        if constexpr (clamps) result = L::clamp(result);
-        if constexpr (is_half) result = L::round_to_half(result);
-        L::store(result, rows[row] + offset);
-      }
+    std::int64_t offset = 0;
+    // In pairs, each column stays in the registers that it was loaded into.
+    for (; offset + L::kCount < last; offset += 2 * L::kCount) {
+      const C east(rows, offset + L::kCount);
+      compute(west, middle, east, offset);
+      const C further(rows, offset + 2 * L::kCount);
+      compute(middle, east, further, offset + L::kCount);
+      west = east;
+      middle = further;
+    }
+    if (offset < last) {
+      const C east(rows, last);
+      compute(west, middle, east, offset);
       west = middle;
       middle = east;
-    };
-#pragma GCC unroll 3
-    for (std::int64_t offset = 0; offset < last; offset += L::kCount) {
-      advance(C(rows, offset + L::kCount), offset);
     }
-    advance(beyond, last);
+    compute(west, middle, beyond, last);
   }
+}
+
+/// `at(row, shift)` loads from one of three rows, `shift` cells to the east.
+template <class L, bool has_nine_points, bool clamps, class T, class Loader>
+HWY_INLINE void step_cells(const Loader& at, T keep, T spread, T* target) {
+  const auto share = [&](int shift) __attribute__((always_inline)) {
+    return has_nine_points ? (at(0, shift) + at(2, shift)) + at(1, shift) : at(1, shift);
+  };
+  const auto sum = (at(0, 0) + at(2, 0)) + (share(-1) + share(1));
+  L::store(next_state<L, clamps>(at(1, 0), sum, L::repeat(keep), L::repeat(spread)), target);
+}
+
+template <class T, bool has_nine_points, bool clamps>
+void step_plain(const char* const* sources, char* target, const Stencil& stencil) {
+  using L = Lanes<T>;
+  const T* const rows[] = {reinterpret_cast<const T*>(sources[0]), reinterpret_cast<const T*>(sources[1]),
+                           reinterpret_cast<const T*>(sources[2])};
+  T* results = reinterpret_cast<T*>(target);
+  const auto keep = static_cast<T>(stencil.keep);
+  const auto spread = static_cast<T>(stencil.spread);
+  const auto step_one = [&](std::int64_t x) {
+    const auto at = [&](int row, int shift) {
+      const std::int64_t column = cell_at(stencil.x, x + shift);
+      return column < 0 ? static_cast<T>(stencil.edge_value) : rows[row][column];
+    };
+    step_cells<OneLane<T>, has_nine_points, clamps>(at, keep, spread, results + x);
+  };
+  const auto step_vector = [&](std::int64_t x) __attribute__((always_inline)) {
+    const auto at = [&](int row, int shift)
+                        __attribute__((always_inline)) { return L::load(rows[row] + x + shift); };
+    step_cells<L, has_nine_points, clamps>(at, keep, spread, results + x);
+  };
+
+  const std::int64_t last = stencil.x.length - 1;
+  if (last <= L::kCount) {
+    for (std::int64_t x = 0; x <= last; ++x) step_one(x);
+    return;
+  }
+  step_one(0);
+  step_vector(1);
+  // Stores that straddle two cache lines are slow.
+  const auto phase = reinterpret_cast<std::uintptr_t>(results) / sizeof(T) % L::kCount;
+  for (auto x = L::kCount - static_cast<std::int64_t>(phase); x + L::kCount < last; x += L::kCount) {
+    step_vector(x);
+  }
+  step_vector(last - L::kCount);
+  step_one(last);
+}
+
+template <class T, bool has_nine_points, bool is_half>
+RowKernels kernels_of() {
+  return {Lanes<T>::kCount,
+          reorder<T, true>,
+          reorder<T, false>,
+          {step<T, has_nine_points, false, is_half>, step<T, has_nine_points, true, is_half>},
+          {step_plain<T, has_nine_points, false>, step_plain<T, has_nine_points, true>}};
 }
 
 template <class T, bool is_half>
 RowKernels kernels_of(bool has_nine_points) {
-  return {Lanes<T>::kCount, reorder<T, true>, reorder<T, false>,
-          has_nine_points ? step<T, true, false, is_half> : step<T, false, false, is_half>,
-          has_nine_points ? step<T, true, true, is_half> : step<T, false, true, is_half>};
+  return has_nine_points ? kernels_of<T, true, is_half>() : kernels_of<T, false, is_half>();
 }
 
 inline RowKernels find_kernels(const Stencil& stencil) {

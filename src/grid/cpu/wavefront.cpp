@@ -32,7 +32,7 @@ Wavefront::Wavefront(const Stencil& stencil, const Tiling& tiling, const RowKern
   // An odd number of lines keeps the rows from competing for the same sets of the cache.
   const std::int64_t stride_bytes =
       (divide_up(width_ * number_bytes_, kCacheLineBytes) | 1) * kCacheLineBytes;
-  const std::int64_t slot_count = 2 * tiling.depth + kBlockRows;
+  const std::int64_t slot_count = tiling.is_folded ? 2 * tiling.depth + kBlockRows : 0;
   memory_ = Block::on_host((slot_count + 1) * stride_bytes);
   plain_row_ = static_cast<char*>(memory_.handle());
   ring_.resize(static_cast<std::size_t>(2 * slot_count));
@@ -41,8 +41,22 @@ Wavefront::Wavefront(const Stencil& stencil, const Tiling& tiling, const RowKern
   }
 }
 
-// Slot s gets row `first - steps + s`, and ends up holding the result for row `first + s`.
 void Wavefront::run(const Tile& tile) {
+  if (tiling_.is_folded) return run_folded(tile);
+  if (stencil_.y.edge == EdgeKind::constant) fill_with_edge_value(plain_row_, width_);
+  const std::int64_t row_bytes = stencil_.x.length * cell_bytes_;
+  const auto row_at = [&](std::int64_t y) -> const char* {
+    const std::int64_t row = cell_at(stencil_.y, y);
+    return row < 0 ? plain_row_ : tile.source + row * row_bytes;
+  };
+  for (std::int64_t y = tile.rows.first; y < tile.rows.last; ++y) {
+    const char* const rows[] = {row_at(y - 1), row_at(y), row_at(y + 1)};
+    kernels_.plain_step[tile.clamping_steps > 0](rows, tile.target + y * row_bytes, stencil_);
+  }
+}
+
+// Slot s gets row `first - steps + s`, and ends up holding the result for row `first + s`.
+void Wavefront::run_folded(const Tile& tile) {
   const auto slot_count = static_cast<std::int64_t>(ring_.size() / 2);
   const std::int64_t first = tile.rows.first;
   const std::int64_t steps = tile.steps;
@@ -70,8 +84,7 @@ void Wavefront::run(const Tile& tile) {
           prefetch_row(tile, tile.source, first - steps + top + prefetched);
         }
       }
-      (step <= tile.clamping_steps ? kernels_.clamping_step : kernels_.step)(
-          block_of(step), tiling_.vector_count, stencil_);
+      kernels_.step[step <= tile.clamping_steps](block_of(step), tiling_.vector_count, stencil_);
       if (has_constant_edge)
         restore_constant_edges(tile, first - steps + top - step, block_of(step));
     }
@@ -111,9 +124,12 @@ void Wavefront::load_row(const Tile& tile, std::int64_t y, char* folded) {
 }
 
 void Wavefront::store_row(const Tile& tile, std::int64_t y, const char* folded) {
+  char* cells = tile.target + (y * stencil_.x.length + tile.columns.first) * cell_bytes_;
+  if (cell_bytes_ == number_bytes_ && tiling_.margin == 0) {
+    return kernels_.unfold(folded, cells, tiling_.vector_count);
+  }
   kernels_.unfold(folded, plain_row_, tiling_.vector_count);
-  narrow_(plain_row_ + tiling_.margin * number_bytes_, nullptr, nullptr,
-          tile.target + (y * stencil_.x.length + tile.columns.first) * cell_bytes_,
+  narrow_(plain_row_ + tiling_.margin * number_bytes_, nullptr, nullptr, cells,
           static_cast<std::size_t>(tile.columns.size()));
 }
 

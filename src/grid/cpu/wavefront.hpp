@@ -33,6 +33,7 @@ class Wavefront {
   void run(const Tile& tile);
 
  private:
+  void run_folded(const Tile& tile);
   void load_row(const Tile& tile, std::int64_t y, char* folded);
   void store_row(const Tile& tile, std::int64_t y, const char* folded);
   void prefetch_row(const Tile& tile, const char* grid, std::int64_t y) const;
