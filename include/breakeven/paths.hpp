@@ -231,6 +231,7 @@ class Index {
 
   /// Like du(1), it does not follow a link that is the last component.
   [[nodiscard]] Totals totals(std::string_view path = "/") const;
+  [[nodiscard]] Totals totals_of(std::int64_t id) const;
   /// Returns one value for each entry, by id.
   [[nodiscard]] Array column(Column column, std::optional<Device> device = {}) const;
 

@@ -2,12 +2,13 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <functional>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
 #include "breakeven/paths.hpp"
-#include "core/fail.hpp"
 #include "core/files.hpp"
 #include "paths/entry_ranges.hpp"
 #include "paths/index_state.hpp"
@@ -21,15 +22,7 @@ using detail::paths::Field;
 using detail::paths::Image;
 using detail::paths::listing_error;
 using detail::paths::Record;
-
-Record record_of(std::string_view op, const Index& index, std::int64_t id) {
-  if (id < 0 || id >= index.size()) {
-    detail::fail<IndexError>("{}: there is no entry {}: ids go from 0 to {}.{}", op, id,
-                             index.size() - 1,
-                             id < 0 ? " A negative answer of lookup is minus an errno." : "");
-  }
-  return IndexAccess::image(index).record(id);
-}
+using detail::paths::record_of;
 
 Type type_of(const Record& record) {
   return static_cast<Type>(record.kind & detail::paths::kTypeMask);

@@ -4,6 +4,7 @@
 #include <cerrno>
 #include <string>
 
+#include "core/fail.hpp"
 #include "core/files.hpp"
 #include "paths/index_state.hpp"
 
@@ -35,6 +36,14 @@ Record resolve(std::string_view op, const Index& index, std::string_view path,
   return IndexAccess::image(index).record(id);
 }
 
+Record record_of(std::string_view op, const Index& index, std::int64_t id) {
+  if (id < 0 || id >= index.size()) {
+    fail<IndexError>("{}: there is no entry {}: ids go from 0 to {}.{}", op, id, index.size() - 1,
+                     id < 0 ? " A negative answer of lookup is minus an errno." : "");
+  }
+  return IndexAccess::image(index).record(id);
+}
+
 int listing_error(std::uint8_t kind) {
   if ((kind & kUnreadable) != 0) return EACCES;
   if ((kind & kTypeMask) != kDirectoryType) return ENOTDIR;
@@ -51,12 +60,7 @@ Directory resolve_directory(std::string_view op, const Index& index, std::string
 
 Directory directory_of(const Image& image, const Record& record) {
   const Directory directory = image.directory(record.text);
-  if (directory.id != record.id || directory.first_child <= record.id ||
-      directory.children_end < directory.first_child ||
-      directory.descendants_end < directory.children_end ||
-      directory.descendants_end > image.header().entry_count) {
-    image.fail_damaged("a directory's entries are out of order");
-  }
+  if (directory.id != record.id) image.fail_damaged("two entries are one directory");
   return directory;
 }
 

@@ -23,6 +23,9 @@ constexpr std::int64_t bytes_of_sectors(std::int64_t sector_count) {
 Record resolve(std::string_view op, const breakeven::paths::Index& index, std::string_view path,
                bool follow_symlinks);
 
+/// @throws IndexError naming `op` if there is no such entry.
+Record record_of(std::string_view op, const breakeven::paths::Index& index, std::int64_t id);
+
 /// Returns why an entry's contents cannot be listed, as an errno, or 0.
 int listing_error(std::uint8_t kind);
 
@@ -32,10 +35,6 @@ Directory resolve_directory(std::string_view op, const breakeven::paths::Index& 
 
 /// Returns the directory that `record` is. Its ranges hold only entries that come after it.
 Directory directory_of(const Image& image, const Record& record);
-
-constexpr Section section_of(Field field) {
-  return static_cast<Section>(static_cast<int>(Section::size) + static_cast<int>(field));
-}
 
 // These check nothing. The views may be used for entries that the next two have been called for.
 EntryView view_entries(const Image& image);

@@ -2,6 +2,8 @@
 #include <cstdint>
 #include <mutex>
 #include <optional>
+#include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -55,12 +57,14 @@ class Adder {
     links_.insert(links_.end(), links.begin(), links.end());
   }
 
-  Totals finish(std::string_view path) {
+  Totals finish(std::int64_t top) {
     std::ranges::sort(links_);
     const auto repeats = std::ranges::unique(links_, {}, &HardLink::first);
     links_.erase(repeats.begin(), repeats.end());
     for (const auto& [group, id] : links_) add_sizes(id, sums_);
     if (std::max(sums_.size_bytes, sums_.disk_bytes) > INT64_MAX) {
+      std::string path;
+      image_.append_path(top, path);
       fail<OverflowError>("paths.totals: the sizes in {} add up to more than 2^63 - 1 bytes.",
                           quote_path(path));
     }
@@ -120,7 +124,7 @@ class Adder {
   std::vector<HardLink> links_;
 };
 
-Totals add_up(const Image& image, const Record& top, std::string_view path) {
+Totals add_up(const Image& image, const Record& top) {
   Adder adder(image);
   adder.add({top.id, top.id + std::int64_t{1}});
   if ((top.kind & kTypeMask) == kDirectoryType) {
@@ -133,7 +137,7 @@ Totals add_up(const Image& image, const Record& top, std::string_view path) {
       adder.add({first + part.first, first + part.last});
     });
   }
-  return adder.finish(path);
+  return adder.finish(top.id);
 }
 
 }  // namespace
@@ -141,7 +145,12 @@ Totals add_up(const Image& image, const Record& top, std::string_view path) {
 
 paths::Totals paths::Index::totals(std::string_view path) const {
   return detail::paths::add_up(IndexAccess::image(*this),
-                               detail::paths::resolve("paths.totals", *this, path, false), path);
+                               detail::paths::resolve("paths.totals", *this, path, false));
+}
+
+paths::Totals paths::Index::totals_of(std::int64_t id) const {
+  return detail::paths::add_up(IndexAccess::image(*this),
+                               detail::paths::record_of("paths.totals", *this, id));
 }
 
 }  // namespace breakeven

@@ -57,6 +57,14 @@ BREAKEVEN_HOST_DEVICE inline std::size_t find_key(const std::uint64_t* keys, std
   return first;
 }
 
+BREAKEVEN_HOST_DEVICE inline int highest_bit(std::uint64_t bits) {
+#ifdef __CUDA_ARCH__
+  return 63 - __clzll(static_cast<long long>(bits));
+#else
+  return 63 - __builtin_clzll(bits);
+#endif
+}
+
 /// Bytes that a name has to hold, which are much quicker to look for than the pattern.
 struct Literal {
   static constexpr int kMostBytes = 16;
@@ -88,17 +96,20 @@ class WordFinder {
     // Aligned words cost a GPU one load each.
     int at = -static_cast<int>(reinterpret_cast<std::uintptr_t>(text) % 4);
     std::uint64_t window = std::uint64_t{load_word(text + at)} << 32;
+    // With one way out of the loop, a warp's lanes go on together.
+    bool is_found = false;
     for (; at < place_count; at += 4) {
       window = window >> 32 | std::uint64_t{load_word(text + at + 4)} << 32;
+      const auto begins_at = [&](int skew) {
+        return (static_cast<std::uint32_t>(window >> 8 * skew) & mask) == value;
+      };
+      if (!begins_at(0) && !begins_at(1) && !begins_at(2) && !begins_at(3)) continue;
       for (int skew = 0; skew < 4; ++skew) {
-        if ((static_cast<std::uint32_t>(window >> 8 * skew) & mask) == value &&
-            static_cast<unsigned>(at + skew) < static_cast<unsigned>(place_count) &&
-            (literal_.size_bytes <= 4 || literal_.is_at(text + at + skew))) {
-          return true;
-        }
+        is_found |= begins_at(skew) && at + skew >= 0 && at + skew < place_count &&
+                    (literal_.size_bytes <= 4 || literal_.is_at(text + at + skew));
       }
     }
-    return false;
+    return is_found;
   }
 
  private:
@@ -149,11 +160,8 @@ struct States {
     for (int word = 0; word < word_count(pattern); ++word) words[word] = source[word];
   }
 
-  BREAKEVEN_HOST_DEVICE void take(const Pattern& pattern, std::uint32_t character) {
-    std::size_t row = character;
-    if (character >= kAsciiCount) {
-      row = kAsciiCount + find_key(pattern.intervals(), pattern.interval_count, character);
-    }
+  /// Takes an ASCII character, or one from the interval `row - kAsciiCount`.
+  BREAKEVEN_HOST_DEVICE void take(const Pattern& pattern, std::size_t row) {
     const std::uint64_t* reachable = pattern.tables + (1 + row) * word_count(pattern);
     std::uint64_t carry = 0;
     for (int word = 0; word < word_count(pattern); ++word) {
@@ -164,10 +172,15 @@ struct States {
   }
 
   BREAKEVEN_HOST_DEVICE void take(const Pattern& pattern, const char* text, int length) {
-    for (int at = 0; at < length;) {
-      const Character character = read_character(text + at, length - at, pattern.is_bytewise);
-      take(pattern, character.code);
-      at += character.size_bytes;
+    for (const char* end = text + length; text < end; ++text) {
+      std::size_t row = static_cast<std::uint8_t>(*text);
+      if (row >= kAsciiCount) {
+        const Character character =
+            read_character(text, static_cast<int>(end - text), pattern.is_bytewise);
+        row = kAsciiCount + find_key(pattern.intervals(), pattern.interval_count, character.code);
+        text += character.size_bytes - 1;
+      }
+      take(pattern, row);
     }
   }
 
@@ -181,15 +194,11 @@ struct States {
 
   /// Returns the furthest state, or -1 if there is none.
   [[nodiscard]] BREAKEVEN_HOST_DEVICE int furthest(const Pattern& pattern) const {
-    for (int word = word_count(pattern) - 1; word >= 0; --word) {
-      if (words[word] == 0) continue;
-#ifdef __CUDA_ARCH__
-      return 64 * word + 63 - __clzll(static_cast<long long>(words[word]));
-#else
-      return 64 * word + 63 - __builtin_clzll(words[word]);
-#endif
+    int state = -1;
+    for (int word = 0; word < word_count(pattern); ++word) {
+      if (words[word] != 0) state = 64 * word + highest_bit(words[word]);
     }
-    return -1;
+    return state;
   }
 };
 
