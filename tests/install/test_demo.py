@@ -87,6 +87,12 @@ def test_own_reads(tmp_path, compress):
     assert "truncated" in demo(path, status=1).stderr
 
 
+def test_grids():
+    text = demo("--sides", "1,100").stdout
+    for label in ["NumPy", "breakeven", "ran on", "because", "checked"]:
+        assert text.count(f"\n  {label} ") == 2
+
+
 @pytest.mark.parametrize("pixels", ["0", "ten", "1,,2", "99999999999"])
 def test_bad_sizes(pixels):
     assert pixels in demo("--pixels", pixels, status=2).stderr

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from breakeven._bench import libraries
-from breakeven._bench.libraries import Library, Loader
+from breakeven._bench.libraries import Function, Library, Loader
 from breakeven._bench.records import Case, best, judge
 from breakeven._bench.timing import AbsentError, Contender, measure
 from breakeven._bench.works import (
@@ -34,6 +34,12 @@ def _repeated(library: Library, block: NDArray[Any], count: int) -> Any:
         return xp.reshape(rows, (-1,))
 
 
+def copy_of(x: Any) -> Function:
+    """Returns the function that copies a peer's array."""
+    copy: Function = type(x).clone if hasattr(x, "clone") else type(x).copy
+    return copy
+
+
 def _streaming(load: Loader, work: str, block: NDArray[Any], count: int) -> Contender:
     library = load()
     x = _repeated(library, block, count)
@@ -49,11 +55,10 @@ def _streaming(load: Loader, work: str, block: NDArray[Any], count: int) -> Cont
         # The terms nearly cancel, which magnifies the rounding.
         reference = Reference(None, np.asarray(block.sum(dtype=np.float64) * count), 10 * tolerance)
         return libraries.on_own_array(library, library.namespace.sum, x, reference)
-    copy = type(x).clone if hasattr(x, "clone") else type(x).copy
-    return libraries.on_own_array(library, copy, x, Reference(rows, sample, 0))
+    return libraries.on_own_array(library, copy_of(x), x, Reference(rows, sample, 0))
 
 
-def _bandwidth_peer() -> tuple[str, Loader]:
+def bandwidth_peer() -> tuple[str, Loader]:
     """One peer is enough to measure a copy, and two would need twice the memory."""
     try:
         libraries.torch_cuda()
@@ -64,7 +69,7 @@ def _bandwidth_peer() -> tuple[str, Loader]:
 
 def bandwidth(quick: bool) -> Iterator[Case]:
     ours()
-    peer_name, peer = _bandwidth_peer()
+    peer_name, peer = bandwidth_peer()
     count, seconds = (2, 0.01) if quick else (1000, 0.1)
     # The mean is small enough that the sum of 1e9 fits float16.
     values = np.random.default_rng(0).uniform(-1, 1, BLOCK_SIZE)

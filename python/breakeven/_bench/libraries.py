@@ -42,7 +42,7 @@ class Library:
 Loader = Callable[[], Library]
 
 
-def _import(name: str) -> Any:
+def import_peer(name: str) -> Any:
     try:
         return importlib.import_module(name)
     except ModuleNotFoundError as error:
@@ -71,7 +71,7 @@ def numpy() -> Library:
 
 def numexpr_chain() -> Library:
     """numexpr takes its work as text, so this one computes the chain whatever it is asked."""
-    evaluate = _import("numexpr").evaluate
+    evaluate = import_peer("numexpr").evaluate
     half = np.float32(0.5)  # A literal would make it compute in float64.
 
     def chain(x: Any) -> Any:
@@ -81,12 +81,12 @@ def numexpr_chain() -> Library:
 
 
 def torch_cpu() -> Library:
-    torch = _import("torch")
+    torch = import_peer("torch")
     return Library(torch, torch.from_numpy, lambda x: x.numpy())
 
 
 def torch_cuda() -> Library:
-    torch = _import("torch")
+    torch = import_peer("torch")
     if not torch.cuda.is_available():
         raise AbsentError("PyTorch finds no GPU")
     return Library(
@@ -104,7 +104,7 @@ def torch_compiled() -> Library:
 
 
 def cupy() -> Library:
-    module = _import("cupy")
+    module = import_peer("cupy")
     if not module.cuda.is_available():
         raise AbsentError("CuPy finds no GPU")
     synchronize = module.cuda.runtime.deviceSynchronize
@@ -112,12 +112,12 @@ def cupy() -> Library:
 
 
 def jax(needs_gpu: bool = False) -> Library:
-    module = _import("jax")
+    module = import_peer("jax")
     if needs_gpu and module.default_backend() != "gpu":
         raise AbsentError("JAX finds no GPU")
     module.config.update("jax_default_matmul_precision", "highest")  # Not TF32.
     return Library(
-        _import("jax.numpy"),
+        import_peer("jax.numpy"),
         upload=module.device_put,
         wait=lambda x: x.block_until_ready(),
         compile=module.jit,
@@ -145,9 +145,13 @@ def on_own_array(library: Library, function: Function, x: Any, reference: Refere
     return Contender(call, lambda: x, partial(library.check, reference), library.context)
 
 
-def resident(load: Loader, work: str, x: NDArray[Any], reference: Reference) -> Contender:
-    library = load()
+def uploaded(library: Library, x: NDArray[Any]) -> Any:
     with library.context():
         own = library.upload(x)
         library.wait(own)
-    return on_own_array(library, library.function(work), own, reference)
+    return own
+
+
+def resident(load: Loader, work: str, x: NDArray[Any], reference: Reference) -> Contender:
+    library = load()
+    return on_own_array(library, library.function(work), uploaded(library, x), reference)

@@ -25,7 +25,17 @@ from breakeven._bench.records import Case
 from breakeven._bench.sections import BGZF_SECTIONS, SECTIONS
 from breakeven._bench.table import format_case
 
-PACKAGES = ("breakeven", "numpy", "numexpr", "torch", "cupy-cuda12x", "cupy-cuda13x", "jax")
+PACKAGES = (
+    "breakeven",
+    "numpy",
+    "numexpr",
+    "torch",
+    "cupy-cuda12x",
+    "cupy-cuda13x",
+    "jax",
+    "scipy",
+    "numba",
+)
 THREAD_VARIABLES = ("BREAKEVEN_THREADS", "OMP_NUM_THREADS", "NUMEXPR_NUM_THREADS")
 OUR_NAMES = ("breakeven", "auto", "cpu", "cuda")
 

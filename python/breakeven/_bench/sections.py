@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from breakeven._bench import bgzf_library, bgzf_programs, cold, gpu, host, placement
+from breakeven._bench import bgzf_library, bgzf_programs, cold, gpu, grids, host, placement
 from breakeven._bench.bgzf_inputs import Inputs
 from breakeven._bench.records import Case
 from breakeven._bench.timing import AbsentError
@@ -44,6 +44,14 @@ SECTIONS = {
     ),
     "memory": Section(host.memory, "growth of peak resident memory, on the CPU"),
     "cold": Section(cold.cold, "the first result of a new process, NumPy in and out"),
+    "grid-gpu": Section(grids.on_gpu, "diffusion, with the data on the GPU"),
+    "grid-cpu": Section(grids.on_cpu, "diffusion on the CPU, against one step for each pass"),
+    "grid-host": Section(grids.with_transfers, "a few steps of diffusion, NumPy in and out"),
+    "grid-placement": Section(
+        grids.placement,
+        "diffusion on auto and named devices, NumPy in and out",
+        one_line_cases=True,
+    ),
     **BGZF_SECTIONS,
 }
 

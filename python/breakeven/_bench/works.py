@@ -42,7 +42,7 @@ def spread_over(length: int, count: int) -> slice:
 class Reference:
     """Some rows of the right answer in float64, or all of it if it has no axes."""
 
-    rows: slice | None
+    rows: slice | tuple[int | slice, ...] | None
     expected: NDArray[np.float64]
     tolerance: float
 

@@ -1,4 +1,4 @@
-"""Reduces a photograph's colours and decompresses BGZF, and shows where the work ran and why."""
+"""Runs each kind of work at several sizes, beside a peer, and shows where it ran and why."""
 
 import argparse
 import sys
@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 try:
-    from breakeven._demo import colours, reads
+    from breakeven._demo import colours, grids, reads
 except ModuleNotFoundError as missing:
     sys.exit(f"demo: {missing.name} is not installed. Install breakeven with its [demo] extra.")
 
@@ -15,6 +15,8 @@ PIXEL_COUNTS = [256, 16_384, 262_144, 4_194_304]
 MAX_PIXEL_COUNT = 2**24  # Up to here, float32 counts the pixels of a colour exactly.
 BYTE_COUNTS = [100_000, 4_000_000, 256_000_000]
 MAX_BYTE_COUNT = 4 * 10**9
+GRID_SIDES = [16, 256, 2048]
+MAX_GRID_SIDE = 16384
 
 
 def _sizes(limit: int, text: str) -> list[int]:
@@ -37,22 +39,30 @@ def main() -> None:
     add("--pixels", type=partial(_sizes, MAX_PIXEL_COUNT), metavar="N,...", help="picture sizes")
     add("--output", type=Path, metavar="PNG", help="save the last picture")
     add("--bytes", type=partial(_sizes, MAX_BYTE_COUNT), metavar="N,...", help="BGZF plain sizes")
+    add("--sides", type=partial(_sizes, MAX_GRID_SIDE), metavar="N,...", help="grid sizes")
     options = parser.parse_args()
 
-    # The file and the options say which part is wanted; with neither, both are.
-    is_gzip = options.file is not None and _is_gzip(options.file)
+    # The file and the options say which parts are wanted; with neither, all are.
+    file, is_gzip = options.file, options.file is not None and _is_gzip(options.file)
     wants_reads = is_gzip or options.bytes
-    wants_colours = (options.file and not is_gzip) or options.pixels or options.output
-    if options.file and wants_reads and wants_colours:
+    wants_colours = (file and not is_gzip) or options.pixels or options.output
+    if file and wants_reads and wants_colours:
         parser.error("--pixels and --output go with a picture, and --bytes with a BAM or .gz file")
+    parts = [
+        (
+            wants_colours,
+            partial(colours.show, file, options.pixels or PIXEL_COUNTS, options.output),
+        ),
+        (wants_reads, partial(reads.show, file, options.bytes or BYTE_COUNTS)),
+        (options.sides, partial(grids.show, options.sides or GRID_SIDES)),
+    ]
+    shows = [show for is_wanted, show in parts if is_wanted] or [show for _, show in parts]
 
     try:
-        if wants_colours or not wants_reads:
-            colours.show(options.file, options.pixels or PIXEL_COUNTS, options.output)
-        if bool(wants_reads) == bool(wants_colours):
-            print()
-        if wants_reads or not wants_colours:
-            reads.show(options.file, options.bytes or BYTE_COUNTS)
+        for show in shows:
+            if show is not shows[0]:
+                print()
+            show()
     except (OSError, ValueError, MemoryError, ModuleNotFoundError) as error:
         sys.exit(f"demo: {error}")
     except KeyboardInterrupt:
