@@ -108,9 +108,8 @@ bool note_loss(Backend& backend, const Launcher& launcher, double lost_seconds) 
     });
   } catch (const OSError&) {
     account->progress = Progress::wanted;
-    return false;
   }
-  return true;  // The worker may have failed already, which the next task will learn.
+  return account->progress == Progress::ordered;
 }
 
 void start_device(Backend& backend) {

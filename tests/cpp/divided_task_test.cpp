@@ -1,3 +1,5 @@
+#include <future>
+
 #include "runtime/engine.hpp"
 #include "runtime/locks.hpp"
 #include "runtime/residency.hpp"
@@ -25,6 +27,11 @@ class Increment final : public Task {
     result_bytes = output.size_bytes();
   }
 
+  /// The simulated device would else start, or fail, before the planner has finished.
+  void delay_purchases() {
+    purchase_worker().post([begun = first_batch.get_future().share()] { begun.wait(); });
+  }
+
   [[nodiscard]] std::string name() const override { return "increment"; }
   [[nodiscard]] std::unique_ptr<Launcher> launcher_for(Backend& /*backend*/) const override {
     return nullptr;
@@ -32,7 +39,10 @@ class Increment final : public Task {
 
   void run_on_cpu(Memory memory, Range items) const override {
     // The first batch lasts as long as the device takes to start.
-    if (done_count == 0) purchase_worker().drain();
+    if (done_count == 0) {
+      first_batch.set_value();
+      purchase_worker().drain();
+    }
     done_count += items.size();
     if (memory[0] == ports[0].buffer->on_host()) host_count += items.size();
     const auto* input = static_cast<const char*>(memory[0]);
@@ -42,6 +52,7 @@ class Increment final : public Task {
     }
   }
 
+  mutable std::promise<void> first_batch;
   mutable std::int64_t done_count = 0;
   mutable std::int64_t host_count = 0;
 };
@@ -54,7 +65,8 @@ class DividedTask : public test::WithSimulatedDevice {
     char* bytes = input.create_on_host();
     for (std::int64_t at = 0; at < input.size_bytes(); ++at)
       bytes[at] = static_cast<char>(at % 101);
-    const Increment task(input, output, cpu_seconds);
+    Increment task(input, output, cpu_seconds);
+    if (request.device.is_auto() && request.is_read_on_host) task.delay_purchases();
     const Report report;
     const EngineLock lock;
     run(task, request);
