@@ -108,11 +108,11 @@ class Torus {
   void set_rule(const Rule& rule);
 
   /// Starts `steps` more steps and returns at once. A failure is thrown by the next call that
-  /// needs their result.
+  /// needs their result. Dropping the last handle cancels them.
   void step(std::int64_t steps = 1);
   /// The steps asked for so far.
   [[nodiscard]] std::int64_t step_count() const;
-  /// Waits until they are done.
+  /// Waits until they are done. Progress counts as `step_count` does.
   void wait(const Progress& on_progress = {}) const;
 
   /// Returns the grid as it is now. Later changes to either do not reach the other.
@@ -126,6 +126,7 @@ class Torus {
   [[nodiscard]] Array region(Cell corner, std::int64_t height, std::int64_t width) const;
   /// Broadcasts `values` to a region. @throws ValueError if that is larger than the grid.
   void set_region(Cell corner, std::int64_t height, std::int64_t width, const Operand& values);
+  /// Sets every cell. Steps that have not been taken yet are dropped, as they would leave no trace.
   void fill(double value);
 
   /// Adds `strength` to a cell, up to 1.
@@ -158,8 +159,9 @@ class Torus {
 /// A stream of snapshots. While the caller reads one, the next is being computed.
 class Frames {
  public:
-  /// Advances the torus and returns its picture, on the host; nothing after the last.
-  [[nodiscard]] std::optional<Array> next();
+  /// Advances the torus and returns its picture, on the host; nothing after the last. The torus
+  /// then stands at that frame, and a change to it shows in the next. For one thread at a time.
+  [[nodiscard]] std::optional<Array> next(const Progress& on_progress = {});
 
  private:
   friend class Torus;

@@ -4,8 +4,9 @@ from typing import Any
 
 from . import _core
 from ._core import Array, Device
+from ._torus import Edges, Torus, cells_of
 
-__all__ = ["diffuse"]
+__all__ = ["Torus", "diffuse", "render", "to_png"]
 
 
 def diffuse(
@@ -16,7 +17,7 @@ def diffuse(
     *,
     clamp: bool = True,
     points: int = 5,
-    edges: str | tuple[str, str] = "wrap",
+    edges: Edges = "wrap",
     edge_value: float = 0.0,
     device: Device | str | None = None,
 ) -> Array:
@@ -28,4 +29,24 @@ def diffuse(
 
     The result has the same bits on every device, however the steps are divided among calls.
     """
-    return _core._grid_diffuse(u, steps, (rate, decay, clamp, points, edges, edge_value), device)
+    rule = (rate, decay, clamp, points, edges, edge_value)
+    return _core._grid_diffuse(cells_of(u), steps, rule, device)
+
+
+def render(
+    u: Any, *, colormap: str | None = None, shrink: int = 1, low: float = 0.0, high: float = 1.0
+) -> Array:
+    """Scales down and colours a grid of two axes.
+
+    Each pixel is the mean of a square of `shrink` cells a side, or of what the edge leaves. A
+    `colormap`, "heat", "ice" or "gray", turns the values from `low` to `high` into RGB bytes on a
+    last axis of 3. Without one they stay numbers.
+    """
+    return _core._grid_render(cells_of(u), (colormap, shrink, low, high))
+
+
+def to_png(
+    u: Any, *, colormap: str | None = None, shrink: int = 1, low: float = 0.0, high: float = 1.0
+) -> bytes:
+    """Returns what `render` makes as the bytes of a PNG file, gray if there is no colormap."""
+    return _core._grid_to_png(cells_of(u), (colormap, shrink, low, high))

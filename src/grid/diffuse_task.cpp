@@ -12,8 +12,8 @@
 namespace breakeven::detail::grid {
 namespace {
 
-/// A fused step of a float32 cell takes as long as this many additions, on either device.
-constexpr double kOperationsPerCell = 3;
+/// A fused step of a float32 cell takes as long as about this many additions.
+constexpr double kOperationsPerCell = 2;
 /// Kernels fuse about this many steps into a pass over memory.
 constexpr std::int64_t kStepsPerPass = 10;
 /// A narrower row takes as long as one of this many cells.

@@ -73,18 +73,18 @@ void check_plane(std::string_view op, std::string_view what, const Array& grid) 
   }
 }
 
-Stencil make_stencil(std::string_view op, const Array& grid, const Rule& rule) {
-  if (grid.ndim() < 2) {
+Stencil make_stencil(std::string_view op, const Shape& shape, DType given_dtype, const Rule& rule) {
+  if (shape.size() < 2) {
     fail<ShapeError>(
         "{}: a grid needs at least two axes, but its shape is {}. For a ring of n cells, reshape "
         "it to (1, n).",
-        op, to_string(grid.shape()));
+        op, to_string(shape));
   }
   check_rule(op, rule);
-  const DType dtype = cell_dtype(op, grid.dtype());
+  const DType dtype = cell_dtype(op, given_dtype);
   const DType arithmetic = dtype == DType::float64 ? dtype : DType::float32;
-  const Stencil stencil{.y = {grid.shape()[grid.ndim() - 2], static_cast<EdgeKind>(rule.y_edge)},
-                        .x = {grid.shape().back(), static_cast<EdgeKind>(rule.x_edge)},
+  const Stencil stencil{.y = {shape[shape.size() - 2], static_cast<EdgeKind>(rule.y_edge)},
+                        .x = {shape.back(), static_cast<EdgeKind>(rule.x_edge)},
                         .type = dtype == DType::float16   ? CellType::float16
                                 : dtype == DType::float32 ? CellType::float32
                                                           : CellType::float64,

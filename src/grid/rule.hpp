@@ -26,7 +26,7 @@ void check_steps(std::string_view op, std::int64_t steps);
 /// @throws ShapeError unless `grid` has two axes, and cells. `what` is the user's word for it.
 void check_plane(std::string_view op, std::string_view what, const Array& grid);
 
-/// @throws ValueError if the rule is unstable or not finite, or `grid` has fewer than two axes.
-Stencil make_stencil(std::string_view op, const Array& grid, const Rule& rule);
+/// @throws ValueError if the rule is unstable or not finite, or `shape` has fewer than two axes.
+Stencil make_stencil(std::string_view op, const Shape& shape, DType dtype, const Rule& rule);
 
 }  // namespace breakeven::detail::grid

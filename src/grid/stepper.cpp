@@ -157,7 +157,7 @@ void let_others_in() { std::this_thread::sleep_for(std::chrono::microseconds(200
 
 Array diffuse(Array grid, std::int64_t steps, const Rule& rule, const Progress& on_progress) {
   check_steps("diffuse", steps);
-  const Stencil stencil = make_stencil("diffuse", grid, rule);
+  const Stencil stencil = make_stencil("diffuse", grid.shape(), grid.dtype(), rule);
   const DType dtype = cell_dtype("diffuse", grid.dtype());
   const Device device = device_of(grid);
   const bool has_work = steps > 0 && grid.size() > 0;
