@@ -8,6 +8,7 @@ from math import pi as pi
 from . import _core, _methods
 from . import bgzf as bgzf
 from . import grid as grid
+from . import paths as paths
 from ._core import *  # noqa: F403
 from ._dtypes import finfo as finfo
 from ._dtypes import iinfo as iinfo

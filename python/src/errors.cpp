@@ -7,6 +7,7 @@
 #include "breakeven/bgzf.hpp"
 #include "breakeven/errors.hpp"
 #include "module.hpp"
+#include "paths.hpp"
 
 namespace breakeven::python {
 namespace {
@@ -15,6 +16,7 @@ PyObject* shape_error = nullptr;
 PyObject* axis_error = nullptr;
 PyObject* device_error = nullptr;
 PyObject* format_error = nullptr;
+PyObject* index_format_error = nullptr;
 
 template <class Kind>
 bool is(const std::exception& error) {
@@ -26,6 +28,7 @@ PyObject* python_type(const std::exception& error) {
   if (is<AxisError>(error)) return axis_error;
   if (is<DeviceError>(error)) return device_error;
   if (is<bgzf::FormatError>(error)) return format_error;
+  if (is<paths::FormatError>(error)) return index_format_error;
   if (is<ValueError>(error)) return PyExc_ValueError;
   if (is<TypeError>(error)) return PyExc_TypeError;
   if (is<IndexError>(error)) return PyExc_IndexError;
@@ -65,7 +68,7 @@ PyObject* add_error(nb::module_& module, const std::string& name, nb::handle bas
   if (type == nullptr) throw nb::python_error();
   // The error of a submodule, "bgzf.FormatError", waits for it here as `_FormatError`.
   const std::size_t dot = name.find('.');
-  const std::string attribute = dot == std::string::npos ? name : "_" + name.substr(dot + 1);
+  const std::string attribute = dot == std::string::npos ? name : '_' + name.substr(dot + 1);
   module.attr(attribute.c_str()) = nb::handle(type);
   return type;
 }
@@ -99,6 +102,8 @@ std::string short_repr(nb::handle object) {
   return nb::str(nb::module_::import_("reprlib").attr("repr")(object)).c_str();
 }
 
+nb::handle paths_format_error() { return index_format_error; }
+
 void bind_errors(nb::module_& module) {
   shape_error = add_error(module, "ShapeError", PyExc_ValueError,
                           "Shapes do not fit together, or a shape is too large.");
@@ -109,6 +114,11 @@ void bind_errors(nb::module_& module) {
                            "A named device cannot serve, or data was lost with its device.");
   format_error = add_error(module, "bgzf.FormatError", PyExc_OSError,
                            "The data, or its .gzi index, is damaged or of another format.");
+  index_format_error = PyErr_NewExceptionWithDoc(
+      "breakeven.paths.FormatError",
+      "An index, list or archive is damaged, of another format, or from a later release.",
+      PyExc_OSError, nullptr);
+  if (index_format_error == nullptr) throw nb::python_error();
   nb::register_exception_translator([](const std::exception_ptr& pending, void* /*payload*/) {
     try {
       std::rethrow_exception(pending);

@@ -20,6 +20,7 @@ void bind_dlpack(nanobind::module_& module);
 void bind_runtime(nanobind::module_& module);
 void bind_bgzf(nanobind::module_& module);
 void bind_grid(nanobind::module_& module);
+void bind_paths(nanobind::module_& module);
 void bind_testing(nanobind::module_& module);
 
 }  // namespace breakeven::python
