@@ -66,7 +66,7 @@ file(GLOB program_sources CONFIGURE_DEPENDS src/cli/*.cpp)
 add_executable(breakeven_program ${program_sources})
 set_target_properties(breakeven_program PROPERTIES OUTPUT_NAME breakeven)
 precompile_headers(breakeven_program)
-target_link_libraries(breakeven_program PRIVATE breakeven breakeven_internals CLI11::CLI11)
+target_link_libraries(breakeven_program PRIVATE breakeven breakeven_internals CLI11::CLI11 gif::gif)
 
 if(BREAKEVEN_TESTS)
   enable_testing()

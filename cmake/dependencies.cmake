@@ -46,6 +46,13 @@ if(NOT LIBDEFLATE_INCLUDE_DIR OR NOT LIBDEFLATE_LIBRARY)
   list(APPEND missing_packages libdeflate-dev)
 endif()
 
+# Only the program writes GIF files, and one more shared library would slow its start.
+find_path(GIF_INCLUDE_DIR gif_lib.h)
+find_library(GIF_LIBRARY NAMES libgif.a gif)
+if(NOT GIF_INCLUDE_DIR OR NOT GIF_LIBRARY)
+  list(APPEND missing_packages libgif-dev)
+endif()
+
 find_package(ZLIB QUIET)
 if(NOT ZLIB_FOUND)
   list(APPEND missing_packages zlib1g-dev)
@@ -108,6 +115,9 @@ add_library(png::headers INTERFACE IMPORTED)
 target_include_directories(png::headers INTERFACE ${PNG_INCLUDE_DIR})
 add_library(archive::headers INTERFACE IMPORTED)
 target_include_directories(archive::headers INTERFACE ${LIBARCHIVE_INCLUDE_DIR})
+add_library(gif::gif UNKNOWN IMPORTED)
+set_target_properties(gif::gif PROPERTIES
+  IMPORTED_LOCATION ${GIF_LIBRARY} INTERFACE_INCLUDE_DIRECTORIES ${GIF_INCLUDE_DIR})
 add_library(xxhash::headers INTERFACE IMPORTED)
 target_include_directories(xxhash::headers INTERFACE ${XXHASH_INCLUDE_DIR})
 

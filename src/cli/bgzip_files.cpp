@@ -3,12 +3,12 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include <array>
 #include <cerrno>
 
 #include <tuple>
 
 #include "cli/bgzip_options.hpp"
+#include "cli/process.hpp"
 #include "core/fail.hpp"
 #include "core/text.hpp"
 
@@ -18,15 +18,6 @@ namespace {
 using detail::fail;
 using detail::fail_on_file;
 using detail::quote_path;
-
-/// Returns the times of last access and of last change to the contents.
-std::array<timespec, 2> times_of(const struct stat& status) {
-#ifdef __APPLE__
-  return {status.st_atimespec, status.st_mtimespec};
-#else
-  return {status.st_atim, status.st_mtim};
-#endif
-}
 
 auto version(const struct stat& status) {
   const timespec modified = times_of(status)[1];

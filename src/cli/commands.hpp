@@ -1,13 +1,14 @@
 #pragma once
 
-#include <CLI/CLI.hpp>
+#include "cli/command_line.hpp"
 
-// Each function adds one subcommand, which runs when the arguments are parsed and throws on
-// failure.
+// Each function adds one subcommand to the program.
 
 namespace breakeven::cli {
 
-void add_info(CLI::App& app);
-void add_calibrate(CLI::App& app);
+void add_info(Command program);
+void add_calibrate(Command program);
+void add_diffuse(Command program);
+void add_paths(Command program);
 
 }  // namespace breakeven::cli

@@ -5,6 +5,7 @@
 
 #include <array>
 #include <cstddef>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -100,21 +101,25 @@ void show_calibration(bool as_json) {
   print_json({{"cache_directory", cache}, {"rates", rows}});
 }
 
-void add_report(CLI::App& app, const char* name, const char* summary, void (*show)(bool as_json)) {
-  CLI::App* command = app.add_subcommand(name, summary);
-  CLI::Option* json = command->add_flag("--json");
-  json->description("Print JSON")->disable_flag_override();
-  command->callback([show, json] { show(json->count() > 0); });
+void add_report(Command program, const char* name, const char* summary,
+                void (*show)(bool as_json)) {
+  const Command command = program.subcommand(name, summary);
+  const auto as_json = std::make_shared<bool>(false);
+  command.flag("--json", "Print JSON", *as_json);
+  command.action([show, as_json] {
+    show(*as_json);
+    return 0;
+  });
 }
 
 }  // namespace
 
-void add_info(CLI::App& app) {
-  add_report(app, "info", "List the devices, and say why a GPU cannot be used", show_info);
+void add_info(Command program) {
+  add_report(program, "info", "List the devices, and say why a GPU cannot be used", show_info);
 }
 
-void add_calibrate(CLI::App& app) {
-  add_report(app, "calibrate", "Measure the devices and store the rates", show_calibration);
+void add_calibrate(Command program) {
+  add_report(program, "calibrate", "Measure the devices and store the rates", show_calibration);
 }
 
 }  // namespace breakeven::cli

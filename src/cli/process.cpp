@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <cstdio>
 #include <initializer_list>
 
 #include "cli/progress_bar.hpp"
@@ -38,6 +39,19 @@ void reserve_standard_descriptors() {
     if (fcntl(descriptor, F_GETFD) >= 0) continue;
     open("/dev/null", descriptor == STDIN_FILENO ? O_WRONLY : O_RDONLY);
   }
+}
+
+std::array<timespec, 2> times_of(const struct stat& status) {
+#ifdef __APPLE__
+  return {status.st_atimespec, status.st_mtimespec};
+#else
+  return {status.st_atim, status.st_mtim};
+#endif
+}
+
+void warn(std::string_view message) {
+  ProgressBar::erase();
+  std::fprintf(stderr, "breakeven: %.*s\n", static_cast<int>(message.size()), message.data());
 }
 
 }  // namespace breakeven::cli

@@ -1,6 +1,12 @@
 #pragma once
 
-// What a command that replaces files needs from its process.
+#include <sys/stat.h>
+
+#include <array>
+#include <ctime>
+#include <string_view>
+
+// What commands need from their process and its system.
 
 namespace breakeven::cli {
 
@@ -11,5 +17,11 @@ void clean_up_on_signals();
 /// Occupies any closed standard descriptor, so that no file opened later receives messages or data
 /// meant for it. Using it still fails.
 void reserve_standard_descriptors();
+
+/// Returns the times of last access and of last change to the contents.
+std::array<timespec, 2> times_of(const struct stat& status);
+
+/// Prints a line on standard error, after the program's name and in place of any progress bar.
+void warn(std::string_view message);
 
 }  // namespace breakeven::cli

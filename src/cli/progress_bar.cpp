@@ -17,6 +17,8 @@ namespace {
 
 constexpr double kQuietSeconds = 1;
 constexpr double kRedrawSeconds = 0.1;
+constexpr double kLogSeconds = 1;
+constexpr double kLongestSeconds = 1e15;
 constexpr std::size_t kBarColumns = 20;
 constexpr std::string_view kEraseRest = "\x1b[K";
 
@@ -46,38 +48,55 @@ std::string_view cut_to(std::string_view text, std::size_t columns) {
 
 }  // namespace
 
-ProgressBar::ProgressBar(std::string_view label, std::optional<std::int64_t> total_bytes)
+ProgressBar::ProgressBar(std::string_view label, std::optional<std::int64_t> total,
+                         std::string_view unit, ShowProgress when)
     : label_(label),
-      total_bytes_(total_bytes),
+      total_(total),
+      unit_(unit),
+      when_(when),
       start_seconds_(detail::now_seconds()),
-      next_seconds_(start_seconds_ + kQuietSeconds) {}
+      next_seconds_(start_seconds_ + (when == ShowProgress::always ? 0 : kQuietSeconds)) {}
 
 ProgressBar::~ProgressBar() { erase(); }
 
-void ProgressBar::show(std::int64_t done_bytes) {
+void ProgressBar::show(std::int64_t done) {
   const double now = detail::now_seconds();
-  if (now < next_seconds_) return;
+  if (now < next_seconds_ || when_ == ShowProgress::never) return;
   next_seconds_ = now + kRedrawSeconds;
-  if (!is_terminal_free()) return;
-  const std::string line = describe(done_bytes, now - start_seconds_) + "  " + label_;
-  is_drawn = true;
-  // The cursor rests at the left, so that what others print begins a line.
-  draw(fmt::format("{}{}\r", cut_to(line, terminal_columns() - 1), kEraseRest));
+  const std::string line = describe(done, now - start_seconds_) + "  " + label_;
+  if (is_terminal_free()) {
+    is_drawn = true;
+    // The cursor rests at the left, so that what others print begins a line.
+    draw(fmt::format("{}{}\r", cut_to(line, terminal_columns() - 1), kEraseRest));
+  } else if (when_ == ShowProgress::always) {
+    next_seconds_ = now + kLogSeconds;
+    draw(line + "\n");
+  }
+}
+
+void ProgressBar::finish(std::int64_t done) const {
+  erase();
+  if (when_ != ShowProgress::always) return;
+  draw(fmt::format("{} {} in {}  {}\n", done, unit_.empty() ? "bytes" : unit_,
+                   detail::format_seconds(detail::now_seconds() - start_seconds_), label_));
 }
 
 void ProgressBar::erase() {
   if (is_drawn.exchange(false)) draw(kEraseRest);
 }
 
-std::string ProgressBar::describe(std::int64_t done_bytes, double seconds) const {
-  const auto done = static_cast<double>(done_bytes);
-  const std::string rate = detail::format_bytes(done / seconds);
-  if (!total_bytes_ || done_bytes <= 0 || done_bytes > *total_bytes_) {
-    return fmt::format("{:>7} read  {:>7}/s", detail::format_bytes(done), rate);
+std::string ProgressBar::describe(std::int64_t done, double seconds) const {
+  const auto amount = static_cast<double>(done);
+  const std::string rate = unit_.empty() ? detail::format_bytes(amount / seconds)
+                                         : fmt::format("{:.0f} {}", amount / seconds, unit_);
+  if (!total_ || done <= 0 || done > *total_) {
+    if (!unit_.empty()) return fmt::format("{} {}  {}/s", done, unit_, rate);
+    return fmt::format("{:>7} read  {:>7}/s", detail::format_bytes(amount), rate);
   }
-  const double share = done / static_cast<double>(*total_bytes_);
+  const double share = amount / static_cast<double>(*total_);
   const std::string filled(static_cast<std::size_t>(share * kBarColumns), '#');
-  const auto seconds_left = static_cast<std::int64_t>(seconds * (1 - share) / share);
+  const auto seconds_left =
+      static_cast<std::int64_t>(std::min(seconds * (1 - share) / share, kLongestSeconds));
   return fmt::format("[{:-<{}}] {:3}%  {:>7}/s  {}:{:02} left", filled, kBarColumns,
                      static_cast<int>(100 * share), rate, seconds_left / 60, seconds_left % 60);
 }

@@ -1,4 +1,4 @@
-"""What the tests of `breakeven bgzip` share. BREAKEVEN_PROGRAM names another build to test."""
+"""What the tests of the program share, most of it for `bgzip`. BREAKEVEN_PROGRAM names a build."""
 
 import contextlib
 import csv

@@ -1,6 +1,6 @@
 import pytest
 
-pytest.register_assert_rewrite("bgzip_support")
+pytest.register_assert_rewrite("bgzip_support", "paths_support")
 
 
 @pytest.fixture

@@ -1,0 +1,177 @@
+// The subcommands that look up, list and search for entries.
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstddef>
+#include <span>
+#include <string>
+
+#include "cli/command_line.hpp"
+#include "cli/paths.hpp"
+#include "cli/paths_listing.hpp"
+#include "cli/streams.hpp"
+#include "core/fail.hpp"
+#include "core/text.hpp"
+#include "paths/list_reader.hpp"
+
+namespace breakeven::cli {
+namespace {
+
+using paths::Type;
+
+void print_answer(Listing& listing, std::string_view path, std::int64_t answer,
+                  bool prints_resolved) {
+  Printer& printer = listing.printer();
+  if (answer < 0) {
+    printer.labelled_row("error", error_name(answer), path);
+  } else if (printer.is_json()) {
+    printer.begin_row();
+    printer.field("path", path);
+    printer.field("resolved", listing.path_of(answer));
+    listing.add_fields(answer);
+    printer.end_row();
+  } else {
+    const Type type = listing.type_of(answer);
+    printer.labelled_row({}, type == Type::unknown ? "exists" : to_string(type),
+                         prints_resolved ? listing.path_of(answer) : path);
+  }
+}
+
+/// Returns a failed lookup's answer, or 0.
+std::int64_t list_path(Listing& listing, const std::string& path, const LsOptions& options) {
+  std::int64_t id = listing.index().lookup(path, false);
+  if (id < 0) return id;
+  // As in ls, a link to a directory stands for that, unless the details are asked for.
+  if (!options.listing.is_long && !options.lists_directory_itself) {
+    const std::int64_t target = listing.index().lookup(path);
+    if (target >= 0 && listing.type_of(target) == Type::directory) id = target;
+  }
+  if (options.lists_directory_itself || listing.type_of(id) != Type::directory) {
+    listing.print(id, options.listing.is_absolute ? listing.path_of(id) : path);
+    return 0;
+  }
+  if (const std::int64_t closure = listing.closure_of(id)) return closure;
+  const bool prints_paths = options.listing.is_absolute || options.paths.size() > 1;
+  const auto [first, end] = listing.index().children(id);
+  for (std::int64_t child = first; child < end; ++child) {
+    listing.print(child,
+                  prints_paths ? listing.path_of(child) : listing.image().record(child).name);
+  }
+  return 0;
+}
+
+/// No entry would match, which would pass for an answer.
+void refuse_unknown_fields(const Listing& listing, const FindOptions& options) {
+  const paths::Query& query = options.query;
+  if (listing.image().header().origin != detail::paths::Origin::list) return;
+  if (query.min_size_bytes || query.max_size_bytes || query.newer_than_nanoseconds ||
+      query.older_than_nanoseconds || query.uid || query.gid) {
+    detail::fail<UsageError>(
+        "paths find: {} was made from a list, so it knows no sizes, times or owners. Index the "
+        "directory instead.",
+        detail::quote_path(options.index));
+  }
+}
+
+std::vector<paths::Query> queries_of(const Listing& listing, const FindOptions& options) {
+  if (options.types.empty()) return {options.query};
+  std::vector<Type> types = options.types;
+  // A list does not say what its leaves are, and lookups take them for files too.
+  if (listing.image().header().origin == detail::paths::Origin::list &&
+      std::ranges::count(types, Type::file) > 0) {
+    types.push_back(Type::unknown);
+  }
+  std::ranges::sort(types);
+  types.erase(std::unique(types.begin(), types.end()), types.end());
+  std::vector<paths::Query> queries;
+  for (const Type type : types) queries.emplace_back(options.query).type = type;
+  return queries;
+}
+
+/// Returns how many matches it printed.
+std::int64_t print_matches(Listing& listing, std::span<const paths::Query> queries,
+                           std::int64_t limit) {
+  std::vector<std::int64_t> ids;
+  for (const paths::Query& query : queries) {
+    const Array found = listing.index().find(query)[{Slice{.stop = limit}}];
+    const std::ptrdiff_t earlier_count = std::ssize(ids);
+    ids.resize(ids.size() + static_cast<std::size_t>(found.size()));
+    found.copy_to(ids.data() + earlier_count, DType::int64);
+    std::ranges::inplace_merge(ids, ids.begin() + earlier_count);
+  }
+  ids.resize(static_cast<std::size_t>(std::min<std::int64_t>(std::ssize(ids), limit)));
+  for (const std::int64_t id : ids) listing.print(id);
+  return std::ssize(ids);
+}
+
+}  // namespace
+
+int run_lookup(const LookupOptions& options) {
+  constexpr std::string_view kOp = "paths lookup";
+  if (!options.paths.empty() && !options.list.empty()) {
+    detail::fail<UsageError>("{}: give either paths or --list.", kOp);
+  }
+  Listing listing(kOp, options.index, options.listing);
+  bool has_found_all = true;
+  const auto answer = [&](std::span<const std::string_view> batch) {
+    const auto answers = listing.index().lookup(batch, options.lookup).to_vector<std::int64_t>();
+    for (std::size_t at = 0; at < batch.size(); ++at) {
+      print_answer(listing, batch[at], answers[at],
+                   options.prints_resolved || options.listing.is_absolute);
+      has_found_all &= answers[at] >= 0;
+    }
+    // Whoever writes the list may be waiting for these.
+    listing.printer().flush();
+  };
+  if (options.paths.empty() || options.paths == std::vector<std::string>{"-"}) {
+    detail::paths::read_list(kOp, input_path(options.list.empty() ? "-" : options.list), answer);
+  } else {
+    answer(std::vector<std::string_view>(options.paths.begin(), options.paths.end()));
+  }
+  listing.printer().finish();
+  return has_found_all ? 0 : kAnswerIsNo;
+}
+
+int run_ls(const LsOptions& options) {
+  Listing listing("paths ls", options.index, options.listing);
+  int status = 0;
+  for (const std::string& path :
+       options.paths.empty() ? std::vector<std::string>{"/"} : options.paths) {
+    if (const std::int64_t failure = list_path(listing, path, options)) {
+      listing.warn_of(path, failure);
+      status = kAnswerIsNo;
+    }
+  }
+  listing.printer().finish();
+  return status;
+}
+
+int run_find(const FindOptions& options) {
+  Listing listing("paths find", options.index, options.listing);
+  refuse_unknown_fields(listing, options);
+  const std::vector<paths::Query> queries = queries_of(listing, options);
+  const std::int64_t limit = options.limit.value_or(listing.index().size());
+  std::int64_t count = 0;
+  if (options.only_counts) {
+    for (const paths::Query& query : queries) count += listing.index().count(query);
+    count = std::min(count, limit);
+    // A number is JSON too.
+    Printer printer(Printer::Format::lines);
+    printer.text(fmt::format("{}\n", count));
+    printer.finish();
+  } else {
+    count = print_matches(listing, queries, limit);
+    listing.printer().finish();
+  }
+  if (count > 0) return 0;
+  if (listing.index().root()) {
+    if (const std::int64_t unread = listing.index().totals(options.query.under).unreadable_count) {
+      listing.warn(fmt::format("nothing matches, but the scan could not read {}.",
+                               counted(unread, "directory", "directories")));
+    }
+  }
+  return kAnswerIsNo;
+}
+
+}  // namespace breakeven::cli
