@@ -9,6 +9,7 @@ from installed import run
 
 import breakeven as be
 from breakeven._bench.bgzf_inputs import check_copies
+from breakeven._bench.paths_inputs import Shuffled, synthetic_paths
 from breakeven._bench.records import judge
 from breakeven._bench.sections import SECTIONS
 from breakeven._bench.timing import AbsentError, Contender, measure
@@ -58,6 +59,24 @@ def test_bgzf_files_and_results_are_checked(tmp_path):
     for wrong in (b"abab", b"ababaa"):
         with pytest.raises(ValueError, match="wrong result"):
             check_copies(np.frombuffer(wrong, np.uint8), b"ab", 3)
+
+
+def test_own_lists_of_paths_and_their_results_are_checked(tmp_path):
+    (tmp_path / "own").write_text("./a/README\n\n/README.d/b.h\nc\n")
+    assert (
+        "own, 3 paths"
+        in bench("--quick", "--paths-search", "--paths-file", tmp_path / "own").stdout
+    )
+    (tmp_path / "own").write_text("a\0b\0")
+    assert "plain list" in bench("--paths", "--paths-file", tmp_path / "own", status=1).stderr
+
+    paths = synthetic_paths(100)
+    index, shuffled = be.paths.Index.from_paths(paths), Shuffled(paths)
+    ids = np.asarray(index.lookup(shuffled.strings(10)))
+    shuffled.check_ids(index, ids)
+    for wrong in (ids[::-1], -ids, ids[1:]):
+        with pytest.raises(ValueError, match="wrong result"):
+            shuffled.check_ids(index, wrong)
 
 
 def test_a_failed_section_does_not_stop_the_next(tmp_path):

@@ -96,3 +96,12 @@ def test_grids():
 @pytest.mark.parametrize("pixels", ["0", "ten", "1,,2", "99999999999"])
 def test_bad_sizes(pixels):
     assert pixels in demo("--pixels", pixels, status=2).stderr
+
+
+def test_paths(tmp_path):
+    assert demo("--paths", "30").stdout.count("\n  checked ") == 2
+    (tmp_path / "a test").write_text("words")
+    text = demo("--tree", tmp_path, "--paths", "20").stdout
+    for part in ["2 entries", "2 are missing", "both count 1"]:
+        assert part in text
+    assert "No such file" in demo("--tree", tmp_path / "nope", status=1).stderr

@@ -21,8 +21,9 @@ from typing import Any
 from breakeven import _core
 from breakeven._bench.bgzf_inputs import Inputs
 from breakeven._bench.files import write_whole
+from breakeven._bench.paths_inputs import PathInputs
 from breakeven._bench.records import Case
-from breakeven._bench.sections import BGZF_SECTIONS, SECTIONS
+from breakeven._bench.sections import BGZF_SECTIONS, PATHS_SECTIONS, SECTIONS
 from breakeven._bench.table import format_case
 
 PACKAGES = (
@@ -69,6 +70,21 @@ def _bgzf_inputs(options: argparse.Namespace) -> Inputs:
     )
 
 
+def _add_paths_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("paths").add_argument
+    add("--paths", action="store_true", help="run all the sections on paths")
+    add("--paths-file", metavar="FILE", help="a path a line (default: apt-file's, else synthetic)")
+    add("--paths-tree", metavar="DIR", help="the directory to scan (default: /usr)")
+
+
+def _section_argument(name: str, options: argparse.Namespace) -> Any:
+    if name in BGZF_SECTIONS:
+        return asdict(_bgzf_inputs(options))
+    if name in PATHS_SECTIONS:
+        return asdict(PathInputs(options.paths_file, options.paths_tree, options.quick))
+    return options.quick
+
+
 def _parse(arguments: list[str] | None) -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="breakeven-bench",
@@ -85,9 +101,12 @@ def _parse(arguments: list[str] | None) -> argparse.Namespace:
             f"--{name}", dest="sections", action="append_const", const=name, help=section.summary
         )
     _add_bgzf_options(parser)
+    _add_paths_options(parser)
     options = parser.parse_args(arguments)
     if options.bgzf:
         options.sections = [*(options.sections or ()), *BGZF_SECTIONS]
+    if options.paths:
+        options.sections = [*(options.sections or ()), *PATHS_SECTIONS]
     if not 0 < options.timeout < 1e6:
         parser.error(f"--timeout must be between 0 and 1e6 seconds, not {options.timeout:g}")
     return options
@@ -110,7 +129,7 @@ def _cases(name: str, options: argparse.Namespace) -> Iterator[Case]:
     }
     if thread_count := SECTIONS[name].thread_count:
         environment |= dict.fromkeys(THREAD_VARIABLES, str(thread_count))
-    argument = asdict(_bgzf_inputs(options)) if name in BGZF_SECTIONS else options.quick
+    argument = _section_argument(name, options)
     command = [sys.executable, "-P", "-m", "breakeven._bench.sections", name, json.dumps(argument)]
 
     with (
@@ -140,6 +159,7 @@ def _run(options: argparse.Namespace) -> bool:
     """Returns whether breakeven ran every case and got it right."""
     if options.bgzf_files:
         _bgzf_inputs(options).samples()  # Refuses an unusable file before any work.
+    PathInputs(options.paths_file, options.paths_tree, options.quick).check()
     versions = _versions()
     devices = {str(device): problem or text for device, text, problem in _core._device_info()}
     document: dict[str, Any] = {

@@ -7,15 +7,26 @@ from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from breakeven._bench import bgzf_library, bgzf_programs, cold, gpu, grids, host, placement
+from breakeven._bench import (
+    bgzf_library,
+    bgzf_programs,
+    cold,
+    gpu,
+    grids,
+    host,
+    paths_indexes,
+    paths_lookups,
+    placement,
+)
 from breakeven._bench.bgzf_inputs import Inputs
+from breakeven._bench.paths_inputs import PathInputs
 from breakeven._bench.records import Case
 from breakeven._bench.timing import AbsentError
 
 
 @dataclass
 class Section:
-    run: Callable[[Any], Iterator[Case]]  # A BGZF section gets `Inputs`, the others `quick`.
+    run: Callable[[Any], Iterator[Case]]  # It gets `Inputs`, `PathInputs` or else `quick`.
     summary: str
     one_line_cases: bool = False
     thread_count: int | None = None
@@ -28,6 +39,23 @@ BGZF_SECTIONS = {
     "bgzf-cpu": Section(bgzf_programs.without_gpu, "bgzip with no GPU, and on a small file"),
     "bgzf-memory": Section(bgzf_programs.memory, "peak memory of bgzip, 2 threads", thread_count=2),
     "bgzf-pipe": Section(bgzf_programs.pipe, "bgzip -dc into samtools flagstat"),
+}
+
+PATHS_SECTIONS = {
+    "paths-single": Section(paths_lookups.single, "single paths, from Python"),
+    "paths-lists": Section(
+        paths_lookups.from_lists,
+        "batches of paths in random order, from a list of str",
+        one_line_cases=True,
+    ),
+    "paths-arrays": Section(
+        paths_lookups.from_arrays,
+        "batches of paths in random order, from Arrays on the host to a NumPy array",
+        one_line_cases=True,
+    ),
+    "paths-search": Section(paths_indexes.search, "counting the paths that hold a substring"),
+    "paths-build": Section(paths_indexes.from_list, "building and opening the index of a list"),
+    "paths-scan": Section(paths_indexes.scan, "scanning a cached tree"),
 }
 
 SECTIONS = {
@@ -53,10 +81,11 @@ SECTIONS = {
         one_line_cases=True,
     ),
     **BGZF_SECTIONS,
+    **PATHS_SECTIONS,
 }
 
 
-def _run(name: str, argument: bool | Inputs) -> None:
+def _run(name: str, argument: bool | Inputs | PathInputs) -> None:
     # Whatever a peer prints goes to the error stream, and not among the results.
     with open(os.dup(1), "w") as results:
         os.dup2(2, 1)
@@ -69,4 +98,8 @@ def _run(name: str, argument: bool | Inputs) -> None:
 
 if __name__ == "__main__":
     name, argument = sys.argv[1], json.loads(sys.argv[2])
-    _run(name, Inputs(**argument) if name in BGZF_SECTIONS else argument)
+    if name in BGZF_SECTIONS:
+        argument = Inputs(**argument)
+    elif name in PATHS_SECTIONS:
+        argument = PathInputs(**argument)
+    _run(name, argument)

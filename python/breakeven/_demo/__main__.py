@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 try:
-    from breakeven._demo import colours, grids, reads
+    from breakeven._demo import colours, grids, reads, tree
 except ModuleNotFoundError as missing:
     sys.exit(f"demo: {missing.name} is not installed. Install breakeven with its [demo] extra.")
 
@@ -17,6 +17,8 @@ BYTE_COUNTS = [100_000, 4_000_000, 256_000_000]
 MAX_BYTE_COUNT = 4 * 10**9
 GRID_SIDES = [16, 256, 2048]
 MAX_GRID_SIDE = 16384
+PATH_COUNTS = [1, 100, 10_000]
+MAX_PATH_COUNT = 10**7
 
 
 def _sizes(limit: int, text: str) -> list[int]:
@@ -40,6 +42,8 @@ def main() -> None:
     add("--output", type=Path, metavar="PNG", help="save the last picture")
     add("--bytes", type=partial(_sizes, MAX_BYTE_COUNT), metavar="N,...", help="BGZF plain sizes")
     add("--sides", type=partial(_sizes, MAX_GRID_SIDE), metavar="N,...", help="grid sizes")
+    add("--paths", type=partial(_sizes, MAX_PATH_COUNT), metavar="N,...", help="batch sizes")
+    add("--tree", type=Path, metavar="DIR", help="the directory to index (default: NumPy's)")
     options = parser.parse_args()
 
     # The file and the options say which parts are wanted; with neither, all are.
@@ -55,6 +59,10 @@ def main() -> None:
         ),
         (wants_reads, partial(reads.show, file, options.bytes or BYTE_COUNTS)),
         (options.sides, partial(grids.show, options.sides or GRID_SIDES)),
+        (
+            options.paths or options.tree,
+            partial(tree.show, options.tree, options.paths or PATH_COUNTS),
+        ),
     ]
     shows = [show for is_wanted, show in parts if is_wanted] or [show for _, show in parts]
 

@@ -8,9 +8,11 @@ from breakeven._bench.table import format_seconds
 from breakeven._bench.timing import Contender, measure
 
 
-def print_times(peer_name: str, peer: Contender, ours: Contender) -> None:
+def print_times(
+    peer_name: str, peer: Contender, ours: Contender, budget_seconds: float = 0.2
+) -> None:
     seconds = []
-    for timing in measure([(peer_name, lambda: peer), ("breakeven", lambda: ours)], 0.2):
+    for timing in measure([(peer_name, lambda: peer), ("breakeven", lambda: ours)], budget_seconds):
         if timing.median_seconds is None or timing.first_call_seconds is None:
             sys.exit(f"demo: {timing.name} failed: {timing.problem}")
         seconds.append(timing.median_seconds)
