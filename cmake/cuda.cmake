@@ -20,6 +20,8 @@ enable_language(CUDA)
 file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} src/*.cu)
 add_library(breakeven_kernels OBJECT ${kernel_sources})
 target_include_directories(breakeven_kernels PRIVATE src)
+# As on the CPU, a product and a sum are fused only where the source says so.
+target_compile_options(breakeven_kernels PRIVATE --fmad=false)
 # CMake before 3.25.2 cannot ask nvcc for C++20.
 set_target_properties(breakeven_kernels PROPERTIES CUDA_STANDARD 17 POSITION_INDEPENDENT_CODE ON)
 target_sources(breakeven PRIVATE $<TARGET_OBJECTS:breakeven_kernels>)

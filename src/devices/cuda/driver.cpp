@@ -96,8 +96,8 @@ Hardware inspect(Device device) {
   return hardware;
 }
 
-SharedLibrary open_library(std::string_view name) {
-  const std::string file = fmt::format("lib{}.so.{}", name, kMajorVersion);
+SharedLibrary open_library(std::string_view name, std::optional<int> version) {
+  const std::string file = fmt::format("lib{}.so.{}", name, version.value_or(kMajorVersion));
   std::vector<std::filesystem::path> candidates;
   for (const auto& folder : library_folders(name)) candidates.push_back(folder / file);
   SharedLibrary library(candidates);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -27,7 +28,8 @@ struct Hardware {
 Hardware inspect(Device device);
 
 /// Opens one of NVIDIA's libraries, such as "cublas", from the `[cuda]` extra or the system.
-SharedLibrary open_library(std::string_view name);
+/// `version` is the number in its file name, if that is not CUDA's.
+SharedLibrary open_library(std::string_view name, std::optional<int> version = {});
 
 /// Explains that `library`, called `title`, is missing, and how to get it.
 std::string missing_library(std::string_view title, const SharedLibrary& library);

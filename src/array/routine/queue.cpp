@@ -1,0 +1,56 @@
+#include "array/routine/queue.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "array/routine/cuda/launcher.hpp"
+#include "runtime/residency.hpp"
+
+namespace breakeven::detail {
+
+// NOLINTNEXTLINE(performance-no-int-to-ptr)
+void* Queue::stream() const { return reinterpret_cast<void*>(backend_.native_queue()); }
+
+void* Queue::allocate(std::int64_t size_bytes) {
+  Buffer& buffer =
+      *scratch_.emplace_back(std::make_unique<Buffer>(std::max<std::int64_t>(size_bytes, 1)));
+  return is_host() ? buffer.create_on_host() : reserve(buffer, backend_, ports_);
+}
+
+void Queue::copy(void* target, const void* source, std::int64_t size_bytes) {
+  if (size_bytes == 0) return;
+#if BREAKEVEN_WITH_CUDA
+  if (!is_host()) return check(cuda::queue_copy(target, source, size_bytes, stream()));
+#endif
+  parallel_copy(target, source, size_bytes);
+}
+
+void Queue::zero(void* target, std::int64_t size_bytes) {
+  if (size_bytes == 0) return;
+#if BREAKEVEN_WITH_CUDA
+  if (!is_host()) return check(cuda::queue_zero(target, size_bytes, stream()));
+#endif
+  const double seconds = core_seconds({.bytes = static_cast<double>(size_bytes)});
+  parallel_for(size_bytes, spread_for(seconds), [&](Range bytes) {
+    std::memset(static_cast<char*>(target) + bytes.first, 0,
+                static_cast<std::size_t>(bytes.size()));
+  });
+}
+
+// CUDA stages memory that is not pinned before the call returns.
+void Queue::send(void* target, const void* host, std::int64_t size_bytes) {
+  copy(target, host, size_bytes);
+}
+
+void Queue::fetch(void* host, const void* source, std::int64_t size_bytes) {
+  copy(host, source, size_bytes);
+  backend_.wait(Lane::compute);
+}
+
+void Queue::check([[maybe_unused]] int error) {
+#if BREAKEVEN_WITH_CUDA
+  cuda::check_launch(backend_, error);
+#endif
+}
+
+}  // namespace breakeven::detail

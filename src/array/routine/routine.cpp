@@ -1,0 +1,150 @@
+#include "array/routine/routine.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "array/compute.hpp"
+#include "array/graph.hpp"
+#include "array/routine/cuda/launcher.hpp"
+#include "core/hash.hpp"
+#include "devices/registry.hpp"
+#include "runtime/device_choice.hpp"
+#include "runtime/engine.hpp"
+#include "runtime/locks.hpp"
+
+namespace breakeven::detail {
+namespace {
+
+/// Work of up to so many times the limit for fused ops ends before a GPU could answer.
+constexpr double kAtOnceFactor = 8;
+
+/// An array's row-major elements. While it holds their value, writers make a copy.
+struct Elements {
+  std::shared_ptr<Value> value;
+  Range bytes;
+};
+
+Elements elements_of(const Array& array, Device device) {
+  const std::int64_t item_bytes = item_size(array.dtype());
+  const std::int64_t size_bytes = array.size() * item_bytes;
+  if (Access::is_row_major(array)) {
+    auto value = current_value(*Access::storage(array));
+    const std::int64_t offset_bytes = Access::offset(array) * item_bytes;
+    return {std::move(value), {offset_bytes, offset_bytes + size_bytes}};
+  }
+  return {materialize(cast_node(array, array.dtype(), array.shape(), device)), {0, size_bytes}};
+}
+
+class RoutineTask final : public Task {
+ public:
+  /// `arrays` are the inputs and then the outputs.
+  RoutineTask(const Routine& routine, const std::vector<Elements>& arrays)
+      : routine_(routine), arrays_(arrays) {
+    load = routine.load;
+    family = routine.name;
+    signature = hash_bytes(routine.name, routine.signature);
+    ports.reserve(arrays.size());
+    for (std::size_t index = 0; index < arrays.size(); ++index) {
+      const auto& [value, bytes] = arrays[index];
+      signature = hash_values(signature, value->dtype);
+      if (bytes.size() == 0) continue;
+      if (index >= routine.inputs.size()) {
+        ports.push_back({&value->buffer, Use::write});
+        result_bytes += bytes.size();
+      } else if (const std::size_t port = port_of(*value); port < ports.size()) {
+        ports[port].extent.reset();
+      } else {
+        ports.push_back({&value->buffer, Use::read, bytes});
+      }
+    }
+    result_kind = signature;
+  }
+
+  [[nodiscard]] std::string name() const override {
+    const auto& output = routine_.outputs[0];
+    const bool has_input = !routine_.inputs.empty();
+    return fmt::format("{} {} {}", family,
+                       name_of(has_input ? routine_.inputs[0].dtype() : output.dtype),
+                       to_string(has_input ? routine_.inputs[0].shape() : output.shape));
+  }
+
+  void run_on_cpu(Memory memory, Range /*items*/) const override {
+    run_on(cpu_backend(), memory, nullptr);
+  }
+
+  [[nodiscard]] std::unique_ptr<Launcher> launcher_for(
+      [[maybe_unused]] Backend& backend) const override {
+#if BREAKEVEN_WITH_CUDA
+    if (backend.id().kind() == DeviceKind::cuda) {
+      return cuda::make_launcher(
+          routine_.library, backend,
+          [this, &backend](Memory memory, void* library) { run_on(backend, memory, library); });
+    }
+#endif
+    return nullptr;
+  }
+
+ private:
+  [[nodiscard]] std::size_t port_of(const Value& value) const {
+    return static_cast<std::size_t>(std::ranges::find(ports, &value.buffer, &Port::buffer) -
+                                    ports.begin());
+  }
+
+  void run_on(Backend& backend, Memory memory, void* library) const {
+    std::vector<void*> pointers;
+    pointers.reserve(arrays_.size());
+    for (const auto& [value, bytes] : arrays_) {
+      pointers.push_back(
+          bytes.size() == 0 ? nullptr : static_cast<char*>(memory[port_of(*value)]) + bytes.first);
+    }
+    Queue queue(backend, std::move(pointers), routine_.inputs.size(), ports, library);
+    routine_.work(queue);
+  }
+
+  const Routine& routine_;
+  const std::vector<Elements>& arrays_;
+};
+
+bool is_small(const Load& load) {
+  const double additions = core_seconds(load) / core_seconds({.operations = 1});
+  return detail::is_small(1, additions / kAtOnceFactor);
+}
+
+}  // namespace
+
+std::vector<Array> run(const Routine& routine) {
+  const Device device = routine.device
+                            ? *routine.device
+                            : device_of(routine.name, std::vector<Operand>(routine.inputs.begin(),
+                                                                           routine.inputs.end()));
+  std::vector<Elements> arrays;
+  arrays.reserve(routine.inputs.size() + routine.outputs.size());
+  for (const Array& input : routine.inputs) arrays.push_back(elements_of(input, device));
+  std::vector<Array> results;
+  results.reserve(routine.outputs.size());
+  for (const auto& [dtype, shape] : routine.outputs) {
+    auto value =
+        std::make_shared<Value>(dtype, checked_size(routine.name, shape, item_size(dtype)));
+    if (value->buffer.size_bytes() == 0) value->buffer.create_on_host();
+    arrays.push_back({value, {0, value->buffer.size_bytes()}});
+    results.push_back(Access::make(std::move(value), shape, device));
+  }
+  const RoutineTask task(routine, arrays);
+  if (task.result_bytes == 0) return results;
+
+  const auto inputs = std::span(arrays).first(routine.inputs.size());
+  if (allows_host(device) && is_small(routine.load)) {
+    const StateLock lock;
+    if (std::ranges::all_of(inputs, [](const Elements& input) { return input.value->on_host(); })) {
+      run_at_once(task);
+      return results;
+    }
+  }
+  const EngineLock lock;
+  for (const Elements& input : inputs) compute(*input.value);
+  run(task, {device});
+  return results;
+}
+
+}  // namespace breakeven::detail
