@@ -5,7 +5,7 @@ from math import inf as inf
 from math import nan as nan
 from math import pi as pi
 
-from . import _core, _methods
+from . import _core, _inspection, _methods
 from . import bgzf as bgzf
 from . import grid as grid
 from . import paths as paths
@@ -13,6 +13,7 @@ from ._core import *  # noqa: F403
 from ._dtypes import finfo as finfo
 from ._dtypes import iinfo as iinfo
 from ._dtypes import isdtype as isdtype
+from ._inspection import __array_namespace_info__ as __array_namespace_info__
 from ._runtime import Future as Future
 from ._runtime import eval_async as eval_async
 from ._runtime import explain as explain
@@ -22,6 +23,7 @@ from ._views import meshgrid as meshgrid
 from ._views import unstack as unstack
 
 __version__: str = _core._version()
+__array_api_version__: str = _inspection.VERSIONS[-1]
 newaxis: None = None
 
 _methods.attach()

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from . import _core, _numpy
+from . import _core, _inspection, _numpy
 from ._core import Array
 
 
@@ -57,6 +57,7 @@ def attach() -> None:
         "__deepcopy__": _copy,
         "__reduce__": _reduce,
         "__array__": _numpy.to_numpy,
+        "__array_namespace__": _inspection.namespace_of,
         "__array_ufunc__": _numpy.apply_ufunc,
     }
     for name, method in methods.items():
