@@ -11,15 +11,25 @@
 
 namespace breakeven::detail::paths {
 
-/// Loads 8 bytes. It may touch the 3 before them and the 4 after, which a section's alignment and
-/// its zeros allow for.
+BREAKEVEN_HOST_DEVICE inline std::uint32_t load_word(const char* aligned) {
+  return load_unaligned<std::uint32_t>(
+      static_cast<const char*>(__builtin_assume_aligned(aligned, 4)));
+}
+
+/// Touches up to 3 bytes before the 8 and 4 after, which a section's alignment and zeros allow for.
+BREAKEVEN_HOST_DEVICE inline std::uint64_t load_eight_by_words(const char* bytes) {
+  const auto skew = static_cast<unsigned>(reinterpret_cast<std::uintptr_t>(bytes) % 4);
+  const char* words = bytes - skew;
+  const std::uint64_t middle = load_word(words + 4);
+  const std::uint64_t low = (middle << 32 | load_word(words)) >> 8 * skew;
+  const std::uint64_t high = (std::uint64_t{load_word(words + 8)} << 32 | middle) >> 8 * skew;
+  return (low & UINT32_MAX) | high << 32;
+}
+
 BREAKEVEN_HOST_DEVICE inline std::uint64_t load_eight(const char* bytes) {
 #ifdef __CUDA_ARCH__
   // A GPU would copy unaligned bytes one by one.
-  const auto skew = static_cast<unsigned>(reinterpret_cast<std::uintptr_t>(bytes) % 4);
-  const auto* words = reinterpret_cast<const std::uint32_t*>(bytes - skew);
-  return __funnelshift_r(words[0], words[1], 8 * skew) |
-         std::uint64_t{__funnelshift_r(words[1], words[2], 8 * skew)} << 32;
+  return load_eight_by_words(bytes);
 #else
   return load_unaligned<std::uint64_t>(bytes);
 #endif

@@ -15,6 +15,7 @@
 #define __host__
 #define __device__
 #define __global__
+#define __grid_constant__
 #define __forceinline__ inline
 #define __shared__ static
 #define __launch_bounds__(...)

@@ -3,7 +3,9 @@
 #include "paths/cpu/search.hpp"
 
 #include <algorithm>
+#include <array>
 #include <bit>
+#include <cstddef>
 #include <cstdint>
 
 #include "array/cpu/instruction_set.hpp"
@@ -23,7 +25,8 @@ namespace breakeven::detail::paths::search::HWY_NAMESPACE {
 #if HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_NEON
 namespace hn = hwy::HWY_NAMESPACE;
 
-/// Tries every place in most names at once, by three of the literal's bytes.
+/// Tries every place in most names at once, by `kProbes` of the literal's bytes.
+template <int kProbes>
 class Finder {
  public:
   explicit Finder(const Literal& literal)
@@ -33,17 +36,10 @@ class Finder {
         last_(probe_at(std::max(literal.size_bytes - 1, 0))) {}
 
   [[nodiscard]] bool finds(const char* text, int place_count) const {
-    for (;; text += kPlaces, place_count -= kPlaces) {
-      std::uint64_t places = likely_places(reinterpret_cast<const std::uint8_t*>(text));
-      places &= UINT64_MAX >> (64 - std::min(place_count, kPlaces));
-      if (literal_.size_bytes > 3) {
-        while (places != 0 && !literal_.is_at(text + std::countr_zero(places))) {
-          places &= places - 1;
-        }
-      }
-      if (place_count <= kPlaces) return places != 0;
-      if (places != 0) return true;
+    for (; HWY_UNLIKELY(place_count > kPlaces); text += kPlaces, place_count -= kPlaces) {
+      if (finds_among(text, UINT64_MAX)) return true;
     }
+    return finds_among(text, kFirstBits[static_cast<std::size_t>(std::max(place_count, 0))]);
   }
 
  private:
@@ -52,33 +48,50 @@ class Finder {
   /// The zeros after a section allow for 64.
   static constexpr int kPlaces = std::max(kLanes, 32);
 
+  static constexpr auto kFirstBits = [] {
+    std::array<std::uint64_t, kPlaces + 1> bits{};
+    for (std::size_t count = 1; count <= kPlaces; ++count) bits[count] = 2 * bits[count - 1] + 1;
+    return bits;
+  }();
+
   struct Probe {
     hn::Vec<Tag> mask;
     hn::Vec<Tag> value;
-    int offset;
+    std::ptrdiff_t offset;
 
-    [[nodiscard]] hn::Vec<Tag> differences(const std::uint8_t* text) const {
-      return hn::Xor(hn::And(hn::LoadU(Tag(), text + offset), mask), value);
+    [[nodiscard]] hn::Vec<Tag> differences(const char* text) const {
+      const auto* bytes = reinterpret_cast<const std::uint8_t*>(text + offset);
+      return hn::Xor(hn::And(hn::LoadU(Tag(), bytes), mask), value);
     }
   };
 
   [[nodiscard]] Probe probe_at(int offset) const {
-    return {hn::Set(Tag(), reinterpret_cast<const std::uint8_t*>(literal_.masks)[offset]),
-            hn::Set(Tag(), reinterpret_cast<const std::uint8_t*>(literal_.values)[offset]), offset};
+    const auto byte_of = [offset](const std::uint64_t* words) {
+      return static_cast<std::uint8_t>(words[offset / 8] >> offset % 8 * 8);
+    };
+    return {hn::Set(Tag(), byte_of(literal_.masks)), hn::Set(Tag(), byte_of(literal_.values)),
+            offset};
   }
 
-  [[nodiscard]] std::uint64_t likely_places(const std::uint8_t* text) const {
+  [[nodiscard]] bool finds_among(const char* text, std::uint64_t allowed) const {
     std::uint64_t places = 0;
     for (int at = 0; at < kPlaces; at += kLanes) {
-      const auto differences =
-          hn::Or3(first_.differences(text + at), middle_.differences(text + at),
-                  last_.differences(text + at));
+      auto differences = first_.differences(text + at);
+      if constexpr (kProbes > 1) {
+        differences =
+            hn::Or3(differences, middle_.differences(text + at), last_.differences(text + at));
+      }
       std::uint64_t bits = 0;
       hn::StoreMaskBits(Tag(), hn::Eq(differences, hn::Zero(Tag())),
                         reinterpret_cast<std::uint8_t*>(&bits));
       places |= bits << at;
     }
-    return places;
+    places &= allowed;
+    if (kProbes == 1 || literal_.size_bytes <= kProbes) return places != 0;
+    for (; HWY_UNLIKELY(places != 0); places &= places - 1) {
+      if (literal_.is_at(text + std::countr_zero(places))) return true;
+    }
+    return false;
   }
 
   const Literal& literal_;
@@ -87,33 +100,85 @@ class Finder {
   Probe last_;
 };
 #else
+template <int kProbes>
 using Finder = WordFinder;
 #endif
 
-template <int kWords>
-[[gnu::flatten]] void mark_with(const Marking& arguments, Range tiles) {
-  // No store can change a copy, so that its members may stay in registers.
-  const Search search = arguments.search;
-  Matcher<kWords, Finder> matcher(search);
-  for (std::int64_t tile = tiles.first; tile < tiles.last; ++tile) {
-    int count = 0;
-    for (std::int64_t word = tile * kTileMarkWords; word < (tile + 1) * kTileMarkWords; ++word) {
-      const std::int64_t first = search.first_id + word * kMarkBits;
-      const std::int64_t size = std::min<std::int64_t>(search.last_id - first, kMarkBits);
-      std::uint32_t marks = 0;
-      for (int bit = 0; bit < size; ++bit) {
-        marks |= std::uint32_t{matcher.matches(static_cast<std::uint32_t>(first + bit))} << bit;
+using TileMarks = std::array<std::uint32_t, kTileMarkWords>;
+
+/// Marks the entries whose names hold the literal, in a loop that does nothing else. With no
+/// probes, the literal is tied to an end of the name. Returns a report's flags.
+template <int kProbes>
+[[gnu::flatten, gnu::noinline]] Report sift(const Search& search, Range ids, TileMarks& marks) {
+  constexpr std::ptrdiff_t kPrefetchBytes = 2048;
+  // No store can change copies, so that they may stay in registers.
+  const EntryView entries = search.entries;
+  const Literal literal = search.pattern.literal;
+  const Finder<std::max(kProbes, 1)> finder(literal);
+  std::uint32_t* word = marks.data();
+  for (std::int64_t first = ids.first; first < ids.last; first += kMarkBits) {
+    const auto size = static_cast<int>(std::min<std::int64_t>(ids.last - first, kMarkBits));
+    std::uint32_t bits = 0;
+    for (int bit = 0; bit < size; ++bit) {
+      RecordView record{};
+      if (HWY_UNLIKELY(!entries.find_record(static_cast<std::uint32_t>(first + bit), record))) {
+        return kMetBadOffset;
       }
-      count += std::popcount(marks);
-      if (arguments.marks != nullptr) arguments.marks[word] = marks;
+      __builtin_prefetch(record.bytes + kPrefetchBytes);
+      const int length = record.name_length();
+      const bool holds = kProbes == 0
+                             ? literal.is_in(record.name(), length, finder)
+                             : finder.finds(record.name(), length - literal.size_bytes + 1);
+      bits |= std::uint32_t{holds} << bit;
     }
-    arguments.reports[tile] = static_cast<Report>(count | matcher.flags());
+    *word++ = bits;
+  }
+  return 0;
+}
+
+/// Marks the entries that may match, and returns a report's flags.
+Report mark_candidates(const Search& search, Range ids, TileMarks& marks) {
+  const Literal& literal = search.pattern.literal;
+  if (literal.size_bytes == 0 || search.pattern.is_for_path) {
+    std::fill_n(marks.begin(), ids.size() / kMarkBits, UINT32_MAX);
+    if (const std::int64_t rest = ids.size() % kMarkBits; rest > 0) {
+      marks[static_cast<std::size_t>(ids.size() / kMarkBits)] = (1U << rest) - 1;
+    }
+    return 0;
+  }
+  if (literal.starts_name || literal.ends_name) return sift<0>(search, ids, marks);
+  return literal.size_bytes == 1 ? sift<1>(search, ids, marks) : sift<3>(search, ids, marks);
+}
+
+template <int kWords>
+[[gnu::flatten]] void mark_with(const Marking& marking, Range tiles) {
+  const Search search = marking.search;
+  const bool are_candidates_sure = search.pattern.literal.is_decisive && search.pattern.literal.state == 0 &&
+                                   !search.pattern.is_for_path && search.bound_count == 0 &&
+                                   search.type == Search::kAnyType;
+  Matcher<kWords, Finder<3>> matcher(search);
+  for (std::int64_t tile = tiles.first; tile < tiles.last; ++tile) {
+    std::int64_t first = search.first_id + tile * kTileEntries;
+    TileMarks marks{};
+    const Report flags =
+        mark_candidates(search, {first, std::min(first + kTileEntries, search.last_id)}, marks);
+    int count = 0;
+    for (std::uint32_t& word : marks) {
+      for (std::uint32_t left = are_candidates_sure ? 0 : word; left != 0; left &= left - 1) {
+        const int bit = std::countr_zero(left);
+        word ^= std::uint32_t{!matcher.matches(static_cast<std::uint32_t>(first + bit))} << bit;
+      }
+      count += std::popcount(word);
+      first += kMarkBits;
+    }
+    if (marking.marks != nullptr) std::ranges::copy(marks, marking.marks + tile * kTileMarkWords);
+    marking.reports[tile] = static_cast<Report>(count | flags | matcher.flags());
   }
 }
 
-void mark_tiles(const Marking& arguments, Range tiles) {
-  if (arguments.search.pattern.word_count > 1) return mark_with<kMostStateWords>(arguments, tiles);
-  mark_with<1>(arguments, tiles);
+void mark_tiles(const Marking& marking, Range tiles) {
+  if (marking.search.pattern.word_count > 1) return mark_with<kMostStateWords>(marking, tiles);
+  mark_with<1>(marking, tiles);
 }
 
 }  // namespace breakeven::detail::paths::search::HWY_NAMESPACE
@@ -125,7 +190,7 @@ namespace {
 
 constexpr double kListTileSeconds = 100e-9;
 
-using MarkFunction = void (*)(const Marking& arguments, Range tiles);
+using MarkFunction = void (*)(const Marking& marking, Range tiles);
 
 /// Returns null for an instruction set that was not compiled.
 MarkFunction mark_function_for(detail::cpu::InstructionSet set) {
@@ -144,20 +209,20 @@ MarkFunction mark_function_for(detail::cpu::InstructionSet set) {
 
 }  // namespace
 
-void mark_on_cpu(const Marking& arguments, double core_seconds) {
+void mark_on_cpu(const Marking& marking, double core_seconds) {
   MarkFunction mark = mark_function_for(detail::cpu::chosen_instruction_set());
   if (mark == nullptr) mark = &HWY_STATIC_DISPATCH(mark_tiles);
-  parallel_for(arguments.search.tile_count(), spread_for(core_seconds),
-               [&](Range tiles) { mark(arguments, tiles); });
+  parallel_for(marking.search.tile_count(), spread_for(core_seconds),
+               [&](Range tiles) { mark(marking, tiles); });
 }
 
-void list_on_cpu(const Listing& arguments) {
-  const Spread spread = spread_for(kListTileSeconds * static_cast<double>(arguments.tile_count));
-  parallel_for(arguments.tile_count, spread, [&](Range tiles) {
-    std::int64_t* next = arguments.ids + arguments.starts[tiles.first];
+void list_on_cpu(const Listing& listing) {
+  const Spread spread = spread_for(kListTileSeconds * static_cast<double>(listing.tile_count));
+  parallel_for(listing.tile_count, spread, [&](Range tiles) {
+    std::int64_t* next = listing.ids + listing.starts[tiles.first];
     for (auto word = tiles.first * kTileMarkWords; word < tiles.last * kTileMarkWords; ++word) {
-      const std::int64_t first = arguments.first_id + word * kMarkBits;
-      for (std::uint32_t marks = arguments.marks[word]; marks != 0; marks &= marks - 1) {
+      const std::int64_t first = listing.first_id + word * kMarkBits;
+      for (std::uint32_t marks = listing.marks[word]; marks != 0; marks &= marks - 1) {
         *next++ = first + std::countr_zero(marks);
       }
     }

@@ -4,7 +4,7 @@
 
 namespace breakeven::detail::paths::search {
 
-void mark_on_cpu(const Marking& arguments, double core_seconds);
-void list_on_cpu(const Listing& arguments);
+void mark_on_cpu(const Marking& marking, double core_seconds);
+void list_on_cpu(const Listing& listing);
 
 }  // namespace breakeven::detail::paths::search

@@ -1,6 +1,7 @@
 #include "paths/search/compile.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cstddef>
 #include <string>
 
@@ -18,8 +19,8 @@ bool is_slash(const CharacterSet& step) {
   return step.ranges().size() == 1 && step.ranges()[0].size() == 1 && step.contains('/');
 }
 
-/// A letter has few cases; larger sets have too little in common.
-constexpr std::int64_t kMostSpelledCharacters = 4;
+/// Enough for the digits. Larger sets have too little in common.
+constexpr std::int64_t kMostSpelledCharacters = 16;
 
 Spelling spell(const CharacterSet& step) {
   std::vector<std::string> members;
@@ -37,7 +38,7 @@ Spelling spell(const CharacterSet& step) {
     if (member.size() != members[0].size()) return {};
     for (std::size_t at = 0; at < member.size(); ++at) {
       const int differing = (member[at] ^ members[0][at]) & spelling.masks[at] & 0xFF;
-      free_bit_count += __builtin_popcount(static_cast<unsigned>(differing));
+      free_bit_count += std::popcount(static_cast<unsigned>(differing));
       spelling.masks[at] = static_cast<char>(spelling.masks[at] & ~differing);
       spelling.values[at] = static_cast<char>(spelling.values[at] & ~differing);
     }
@@ -78,7 +79,8 @@ Literal choose_literal(const Glob& glob, std::size_t first_name_state) {
   spellings.reserve(glob.steps.size());
   for (const CharacterSet& step : glob.steps) spellings.push_back(spell(step));
   const auto merit = [](const Literal& literal) {
-    return literal.size_bytes + (literal.starts_name || literal.ends_name ? 2 : 0);
+    return std::popcount(literal.masks[0]) + std::popcount(literal.masks[1]) +
+(literal.starts_name || literal.ends_name ? 16 : 0);
   };
   Literal best{};
   for (std::size_t first = first_name_state; first < spellings.size(); ++first) {

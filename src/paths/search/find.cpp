@@ -1,7 +1,9 @@
 #include <algorithm>
+#include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <string_view>
 #include <utility>
 
 #include "array/value.hpp"
@@ -87,8 +89,8 @@ class Searcher {
                 start_seconds);
   }
 
-  /// Runs the first stage, fills `starts_`, and returns the flags that any tile raised.
-  Report mark(Buffer* marks) {
+  /// Runs the first stage, and fills `starts_`.
+  Tally mark(Buffer* marks) {
     Buffer reports(tile_count_ * std::int64_t{sizeof(Report)});
     if (runs_at_once_) {
       mark_at_once(reports, marks);
@@ -101,28 +103,19 @@ class Searcher {
       const StateLock state_lock;
       reports.note_read();
     }
-    const auto* report = reinterpret_cast<const Report*>(reports.on_host());
-    auto* starts = reinterpret_cast<std::uint32_t*>(starts_.create_on_host());
-    constexpr Report kFlags = kMetBadOffset | kMetDeepDirectory;
-    Report flags = 0;
-    match_count_ = 0;
-    for (std::int64_t tile = 0; tile < tile_count_; ++tile) {
-      starts[tile] = static_cast<std::uint32_t>(match_count_);
-      match_count_ += report[tile] & ~kFlags;
-      flags |= report[tile] & kFlags;
-    }
-    return flags;
+    return add_up({reinterpret_cast<const Report*>(reports.on_host()), static_cast<std::size_t>(tile_count_)},
+                  reinterpret_cast<std::uint32_t*>(starts_.create_on_host()));
   }
 
   std::int64_t count_matches(Buffer* marks) {
     if (tile_count_ == 0) return 0;
-    Report flags = mark(marks);
-    if (flags == kMetDeepDirectory) {
+    Tally tally = mark(marks);
+    if (tally.flags == kMetDeepDirectory) {
       plan_.add_deep_directories();
-      flags = mark(marks);
+      tally = mark(marks);
     }
-    if (flags != 0) fail_on_offset(image_);
-    return match_count_;
+    if (tally.flags != 0) fail_on_offset(image_);
+    return tally.match_count;
   }
 
   std::optional<BlockingScope> blocking_;
@@ -133,7 +126,6 @@ class Searcher {
   std::int64_t tile_count_;
   bool runs_at_once_;
   Buffer starts_;
-  std::int64_t match_count_ = 0;
 };
 
 }  // namespace

@@ -124,21 +124,12 @@ class Matcher {
     return true;
   }
 
-  BREAKEVEN_HOST_DEVICE bool holds_literal(const char* name, int length) const {
-    const Literal& literal = search_.pattern.literal;
-    const int spare_bytes = length - literal.size_bytes;
-    if (spare_bytes < 0) return false;
-    if (literal.starts_name) return (!literal.ends_name || spare_bytes == 0) && literal.is_at(name);
-    if (literal.ends_name) return literal.is_at(name + spare_bytes);
-    return finder_.finds(name, spare_bytes + 1);
-  }
-
   BREAKEVEN_HOST_DEVICE bool matches_name(const char* name, int length) const {
     const Pattern& pattern = search_.pattern;
     if (furthest_ < pattern.first_name_state) return false;
     if (furthest_ == pattern.final_state && pattern.ends_with_star) return true;
     if (pattern.literal.size_bytes > 0 && furthest_ <= pattern.literal.state) {
-      if (!holds_literal(name, length)) return false;
+      if (!pattern.literal.is_in(name, length, finder_)) return false;
       if (pattern.literal.is_decisive && furthest_ == pattern.literal.state) return true;
     }
     States<kWords> states;

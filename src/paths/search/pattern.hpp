@@ -82,6 +82,15 @@ struct Literal {
     return (load_eight(text) & masks[0]) == values[0] &&
            (size_bytes <= 8 || (load_eight(text + 8) & masks[1]) == values[1]);
   }
+
+  template <class Finder>
+  [[nodiscard]] BREAKEVEN_HOST_DEVICE bool is_in(const char* name, int length,
+                                                 const Finder& finder) const {
+    const int spare_bytes = length - size_bytes;
+    if (spare_bytes < 0) return false;
+    if (starts_name) return (!ends_name || spare_bytes == 0) && is_at(name);
+    return ends_name ? is_at(name + spare_bytes) : finder.finds(name, spare_bytes + 1);
+  }
 };
 
 /// Looks for a literal four places at a time. A device may have a quicker class like it.
@@ -113,11 +122,6 @@ class WordFinder {
   }
 
  private:
-  BREAKEVEN_HOST_DEVICE static std::uint32_t load_word(const char* aligned) {
-    return load_unaligned<std::uint32_t>(
-        static_cast<const char*>(__builtin_assume_aligned(aligned, 4)));
-  }
-
   const Literal& literal_;
 };
 

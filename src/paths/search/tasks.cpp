@@ -25,6 +25,17 @@ std::unique_ptr<Launcher> launcher_of([[maybe_unused]] const SearchTask& task,
 
 }  // namespace
 
+Tally add_up(std::span<const Report> reports, std::uint32_t* starts) {
+  constexpr Report kFlags = kMetBadOffset | kMetDeepDirectory;
+  Tally tally;
+  for (const Report report : reports) {
+    *starts++ = static_cast<std::uint32_t>(tally.match_count);
+    tally.match_count += report & ~kFlags;
+    tally.flags |= report & kFlags;
+  }
+  return tally;
+}
+
 std::string name_of(const Plan& plan) {
   return fmt::format("search {} entries", plan.ids().size());
 }

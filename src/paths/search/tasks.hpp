@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <string>
 
 #include "paths/search/plan.hpp"
@@ -43,6 +44,14 @@ class ListTask final : public Task {
  private:
   const Search& search_;
 };
+
+struct Tally {
+  std::int64_t match_count = 0;
+  Report flags = 0;  ///< Those that any tile raised.
+};
+
+/// Also writes the number of matches before each tile to `starts`.
+Tally add_up(std::span<const Report> reports, std::uint32_t* starts);
 
 /// What `explain` calls a search.
 std::string name_of(const Plan& plan);
