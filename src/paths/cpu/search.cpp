@@ -153,9 +153,9 @@ Report mark_candidates(const Search& search, Range ids, TileMarks& marks) {
 template <int kWords>
 [[gnu::flatten]] void mark_with(const Marking& marking, Range tiles) {
   const Search search = marking.search;
-  const bool are_candidates_sure = search.pattern.literal.is_decisive && search.pattern.literal.state == 0 &&
-                                   !search.pattern.is_for_path && search.bound_count == 0 &&
-                                   search.type == Search::kAnyType;
+  const bool are_candidates_sure =
+      search.pattern.literal.is_decisive && search.pattern.literal.state == 0 &&
+      !search.pattern.is_for_path && search.bound_count == 0 && search.type == Search::kAnyType;
   Matcher<kWords, Finder<3>> matcher(search);
   for (std::int64_t tile = tiles.first; tile < tiles.last; ++tile) {
     std::int64_t first = search.first_id + tile * kTileEntries;

@@ -80,7 +80,7 @@ Literal choose_literal(const Glob& glob, std::size_t first_name_state) {
   for (const CharacterSet& step : glob.steps) spellings.push_back(spell(step));
   const auto merit = [](const Literal& literal) {
     return std::popcount(literal.masks[0]) + std::popcount(literal.masks[1]) +
-(literal.starts_name || literal.ends_name ? 16 : 0);
+           (literal.starts_name || literal.ends_name ? 16 : 0);
   };
   Literal best{};
   for (std::size_t first = first_name_state; first < spellings.size(); ++first) {

@@ -103,8 +103,9 @@ class Searcher {
       const StateLock state_lock;
       reports.note_read();
     }
-    return add_up({reinterpret_cast<const Report*>(reports.on_host()), static_cast<std::size_t>(tile_count_)},
-                  reinterpret_cast<std::uint32_t*>(starts_.create_on_host()));
+    return add_up(
+        {reinterpret_cast<const Report*>(reports.on_host()), static_cast<std::size_t>(tile_count_)},
+        reinterpret_cast<std::uint32_t*>(starts_.create_on_host()));
   }
 
   std::int64_t count_matches(Buffer* marks) {
