@@ -37,9 +37,18 @@ std::string as_typed(const std::string& word) {
   return word.substr(word.starts_with(kLiteral) ? 1 : 0);
 }
 
-std::string describe_refusal(const CLI::App* app, const CLI::Error& error) {
+std::string describe_refusal(const CLI::App* app, const CLI::Error& error,
+                             std::span<char*> arguments) {
   std::string message = CLI::FailureMessage::simple(app, error);
   std::erase(message, kLiteral);
+  while (!app->get_subcommands().empty()) app = app->get_subcommands().front();
+  // find(1) teaches "-type" and "-size".
+  for (const std::string_view word : arguments) {
+    const std::string name = std::string(1, '-').append(word);
+    if (word.starts_with('-') && app->get_option_no_throw(name) != nullptr) {
+      return "Write " + name + " with two dashes.\n";
+    }
+  }
   return message;
 }
 
@@ -70,7 +79,9 @@ int Command::run(std::span<char*> arguments, const std::function<void(Command)>&
     CLI::App app("Runs a computation on whichever processor finishes it first.", "breakeven");
     app.set_version_flag("--version", "breakeven " + version());
     app.require_subcommand(0, 1);
-    app.failure_message(describe_refusal);
+    app.failure_message([&](const CLI::App* refuser, const CLI::Error& error) {
+      return describe_refusal(refuser, error, arguments);
+    });
     declare(Command(app, choice));
     try {
       app.parse(protect(arguments));

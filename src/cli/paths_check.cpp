@@ -1,47 +1,31 @@
 #include <fmt/core.h>
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <cerrno>
 #include <cstddef>
+#include <cstdint>
 #include <map>
+#include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <unordered_set>
 #include <utility>
 #include <vector>
 
+#include "cli/list_hint.hpp"
 #include "cli/paths.hpp"
 #include "cli/paths_listing.hpp"
 #include "cli/streams.hpp"
-#include "core/text.hpp"
 #include "paths/entry_ranges.hpp"
 #include "paths/list_reader.hpp"
 
 namespace breakeven::cli {
 namespace {
 
-using detail::quote_path;
 using paths::Type;
 
 constexpr std::string_view kOp = "paths check";
-
-/// Returns what a line of a manifest may have been meant to say, each with what is wrong with it.
-std::vector<std::pair<std::string, std::string_view>> other_readings(std::string_view line) {
-  const std::string_view bare = detail::trim(line);
-  std::string slashed(line);
-  std::ranges::replace(slashed, '\\', '/');
-  std::vector<std::pair<std::string, std::string_view>> readings{
-      {std::string(bare), "White space counts as part of a name."},
-      {slashed, "Only / separates names."}};
-  constexpr std::string_view kOnePath = "A line has to hold a path and nothing else.";
-  if (bare.size() > 2 && bare.front() == '"' && bare.back() == '"') {
-    readings.emplace_back(bare.substr(1, bare.size() - 2), kOnePath);
-  }
-  readings.emplace_back(bare.substr(0, bare.find_first_of(",;\t")), kOnePath);
-  readings.emplace_back(bare.substr(bare.find_last_of(",;\t *") + 1), kOnePath);
-  return readings;
-}
 
 class Check {
  public:
@@ -50,8 +34,9 @@ class Check {
         listing_(kOp, options.index, options.listing),
         index_(listing_.index()),
         top_(detail::paths::resolve_directory(kOp, index_, options.under)),
+        base_(top_.id == 0 ? "" : index_.path(top_.id) + "/"),
+        hint_(index_, base_),
         is_listed_(static_cast<std::size_t>(index_.size())) {
-    if (top_.id != 0) base_ = index_.path(top_.id) + "/";
     tracks_links_ = !options.ignores_extra && index_.count({.type = Type::symlink}) > 0;
   }
 
@@ -64,7 +49,8 @@ class Check {
       listing_.warn(fmt::format("the index has no size for {}, which may be empty.",
                                 counted(unknown_size_count_, "listed file", "listed files")));
     }
-    if (!hint_.empty()) listing_.warn(hint_);
+    if (!has_lines_) listing_.warn("the manifest lists no paths.");
+    if (!hint_.text().empty()) listing_.warn(hint_.text());
     if (counts_.empty()) return 0;
     std::vector<std::string> parts;
     for (const auto& [problem, count] : counts_)
@@ -74,15 +60,12 @@ class Check {
   }
 
  private:
-  [[nodiscard]] std::string rooted(std::string_view line) const {
-    return (line.starts_with('/') ? "" : base_) + std::string(line);
-  }
-
   void take(std::span<const std::string_view> lines) {
+    has_lines_ |= !lines.empty();
     std::vector<std::string> rooted_lines;
     std::vector<std::string_view> batch(lines.begin(), lines.end());
     if (!base_.empty()) {
-      for (const std::string_view line : lines) rooted_lines.push_back(rooted(line));
+      for (const std::string_view line : lines) rooted_lines.push_back(rooted(base_, line));
       batch.assign(rooted_lines.begin(), rooted_lines.end());
     }
     const auto ids = index_.lookup(batch, {.device = options_.device}).to_vector<std::int64_t>();
@@ -107,22 +90,10 @@ class Check {
   }
 
   void take_failed(std::string_view line, std::int64_t answer) {
-    constexpr std::size_t kLinesToGuessAt = 20;
     if (!failed_lines_.emplace(line).second) return;
     const bool is_missing = answer == -ENOENT || answer == -ENOTDIR;
     report(is_missing ? "missing" : error_name(answer), line);
-    if (!is_missing || !hint_.empty() || failed_lines_.size() > kLinesToGuessAt) return;
-    auto readings = other_readings(line);
-    if (const std::size_t slash = line.find('/', line.find_first_not_of("./"));
-        index_.lookup(rooted(line.substr(0, slash))) < 0) {
-      readings.emplace_back(line.substr(slash + 1), "Paths begin inside the indexed directory.");
-    }
-    for (const auto& [reading, advice] : readings) {
-      if (index_.lookup(rooted(reading)) <= top_.id) continue;
-      hint_ = fmt::format("{} is missing, but {} is there. {}", quote_path(line),
-                          quote_path(reading), advice);
-      return;
-    }
+    if (is_missing) hint_.consider(line);
   }
 
   /// A link that a listed path ends in or passes through is no extra.
@@ -169,13 +140,14 @@ class Check {
   const paths::Index& index_;
   detail::paths::Directory top_;
   std::string base_;  ///< Goes before relative paths.
+  ListHint hint_;
+  bool has_lines_ = false;
   bool tracks_links_ = false;
   std::vector<bool> is_listed_;
   std::unordered_set<std::string> failed_lines_;
   std::unordered_set<std::string> seen_directories_;
   std::map<std::string_view, std::int64_t> counts_;
   std::int64_t unknown_size_count_ = 0;
-  std::string hint_;
 };
 
 }  // namespace

@@ -157,7 +157,7 @@ void add_find(Command command) {
                [&query] { query.syntax = paths::Query::Syntax::substring; });
   add_conditions(command, options);
   command.flag("-c,--count", "Print only the number of matches", options.only_counts);
-  command.option("-n,--limit", "N", "Stop after this many matches",
+  command.option("--limit", "N", "Stop after this many matches",
                  [&options](Text text) { options.limit = parse_count(text, 1); });
   add_long(command, options.listing);
   add_human_readable(command, options.listing);

@@ -3,11 +3,17 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <cstddef>
+#include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
+#include <string_view>
+#include <vector>
 
 #include "cli/command_line.hpp"
+#include "cli/list_hint.hpp"
 #include "cli/paths.hpp"
 #include "cli/paths_listing.hpp"
 #include "cli/streams.hpp"
@@ -74,8 +80,30 @@ void refuse_unknown_fields(const Listing& listing, const FindOptions& options) {
   }
 }
 
+/// As in a lookup, a pattern may begin with the real location, if it finds nothing as it stands.
+paths::Query without_real_location(const paths::Index& index, paths::Query query) {
+  using Syntax = paths::Query::Syntax;
+  constexpr std::string_view kWildcards = "*?[";
+  const std::optional<std::string> root = index.root();
+  if (!root || !query.pattern.starts_with(*root + "/") || index.count(query) > 0) return query;
+  const std::string rest = query.pattern.substr(root->size());
+  query.pattern = rest;
+  if (query.syntax == Syntax::substring ||
+      (query.syntax == Syntax::automatic && rest.find_first_of(kWildcards) == rest.npos)) {
+    query.pattern.clear();
+    for (const char letter : rest) {
+      if (letter == '\\' || kWildcards.find(letter) != kWildcards.npos) query.pattern += '\\';
+      query.pattern += letter;
+    }
+    query.pattern += '*';
+  }
+  query.syntax = Syntax::glob;
+  return query;
+}
+
 std::vector<paths::Query> queries_of(const Listing& listing, const FindOptions& options) {
-  if (options.types.empty()) return {options.query};
+  const paths::Query query = without_real_location(listing.index(), options.query);
+  if (options.types.empty()) return {query};
   std::vector<Type> types = options.types;
   // A list does not say what its leaves are, and lookups take them for files too.
   if (listing.image().header().origin == detail::paths::Origin::list &&
@@ -85,7 +113,7 @@ std::vector<paths::Query> queries_of(const Listing& listing, const FindOptions& 
   std::ranges::sort(types);
   types.erase(std::unique(types.begin(), types.end()), types.end());
   std::vector<paths::Query> queries;
-  for (const Type type : types) queries.emplace_back(options.query).type = type;
+  for (const Type type : types) queries.emplace_back(query).type = type;
   return queries;
 }
 
@@ -114,12 +142,14 @@ int run_lookup(const LookupOptions& options) {
   }
   Listing listing(kOp, options.index, options.listing);
   bool has_found_all = true;
+  ListHint hint(listing.index());
   const auto answer = [&](std::span<const std::string_view> batch) {
     const auto answers = listing.index().lookup(batch, options.lookup).to_vector<std::int64_t>();
     for (std::size_t at = 0; at < batch.size(); ++at) {
       print_answer(listing, batch[at], answers[at],
                    options.prints_resolved || options.listing.is_absolute);
       has_found_all &= answers[at] >= 0;
+      if (answers[at] == -ENOENT) hint.consider(batch[at]);
     }
     // Whoever writes the list may be waiting for these.
     listing.printer().flush();
@@ -130,6 +160,7 @@ int run_lookup(const LookupOptions& options) {
     answer(std::vector<std::string_view>(options.paths.begin(), options.paths.end()));
   }
   listing.printer().finish();
+  if (!hint.text().empty()) listing.warn(hint.text());
   return has_found_all ? 0 : kAnswerIsNo;
 }
 

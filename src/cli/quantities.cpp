@@ -176,6 +176,7 @@ std::optional<std::int64_t> parse_age(std::string_view lower) {
   }
   if (lower == "now") return to_nanoseconds(static_cast<double>(now) + 1);
   if (lower.ends_with(" ago")) lower.remove_suffix(4);
+  remove_prefix(lower, "-");
   const std::optional<double> count = take_number(lower);
   if (!count || *count < 0 || lower.find(' ') != lower.npos) return {};
   for (const auto& [names, seconds] : kUnits) {

@@ -154,12 +154,15 @@ def test_check_of_a_part():
     assert rows("check", "i", "-", "--under", "a", input=b"x", status=1) == ["extra\t/a/y"]
     result = paths("check", "i", "-", "--ignore-extra", "--ignore-empty", input=b"a/y")
     assert (result.stdout, result.stderr) == (b"", "")
+    assert "no paths" in paths("check", "i", "-", "--ignore-extra").stderr
 
 
 @pytest.mark.parametrize("line", ["a/x ", "a\\x", '"a/x"', "a/x,cat", "0123abcd  a/x", "t/a/x"])
-def test_check_says_why_a_line_misses(line):
+def test_message_says_why_a_line_misses(line):
     index_files(FILES)
-    assert 'but "a/x" is there' in paths("check", "i", "-", input=line.encode(), status=1).stderr
+    for command in ["check", "lookup"]:
+        result = paths(command, "i", "-", input=line.encode(), status=1)
+        assert 'but "a/x" is there' in result.stderr
 
 
 def test_verify():

@@ -192,6 +192,7 @@ def test_find(ours, theirs):
         ("2024-01-31T06:29-05:30", "2024-01-31 21:00:01 +0900"),
         (f"@{JANUARY_31_NOON_UTC - 1}.5", f"@{JANUARY_31_NOON_UTC}.5"),
         ("2024-01-31", "yesterday"),
+        ("2024-01-31", "-7d"),
         (f"{(time.time() - JANUARY_31_NOON_UTC) / 3600 + 12:.0f}h", "2 weeks ago"),
     ],
 )
@@ -214,6 +215,7 @@ def test_ways_to_type_a_time(before, after):
         ("--newer 7", "7d"),
         ("--newer 6M", "months"),
         ("--type x", "--type"),
+        ("-type f", "--type with two dashes"),
         ("--owner no-such-user", "no-such-user"),
         ("--under big", "big"),
         ("--limit 0", "at least 1"),
@@ -227,8 +229,14 @@ def test_find_refuses(words, message):
     assert result.stdout == b""
 
 
+def test_pattern_may_begin_with_the_real_location(tree):
+    assert rows("find", INDEX, f"{tree}/a/*.txt") == ["/a/one.txt"]
+    assert rows("find", INDEX, f"{tree}/b") == ["/big", "/broken"]
+    assert rows("find", INDEX, "-F", f"{tree}/odd/[a") == ["/odd/[a,b]"]
+
+
 def test_limit_and_no_match():
-    assert rows("find", INDEX, "-t", "l,f", "-n", "3") == rows("find", INDEX, "-t", "f,l")[:3]
+    assert rows("find", INDEX, "-t", "l,f", "--limit", "3") == rows("find", INDEX, "-t", "f,l")[:3]
     assert objects("find", INDEX, "nothing", status=1) == []
     assert objects("find", INDEX, "--count", "--owner", str(os.getuid() + 1), status=1) == 0
 
