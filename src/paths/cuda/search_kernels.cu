@@ -17,6 +17,7 @@ cudaError_t launch(void (*kernel)(Arguments), const Arguments& arguments, std::i
 
 }  // namespace
 
+// The kernel for long patterns is rare and needs local memory, so it is loaded by its first launch.
 cudaError_t load_kernels() {
   cudaFuncAttributes attributes{};
   const cudaError_t error = cudaFuncGetAttributes(&attributes, mark_matches<1>);

@@ -19,6 +19,7 @@ using breakeven::paths::Query;
 
 // What an entry costs, in the units of a `Load`.
 constexpr double kEntryOperations = 40;
+constexpr double kPathOperations = 100;
 constexpr double kOperationsPerStateWord = 300;
 
 /// Calls `function(text, directory)` for each directory with entries among `ids`, depth first.
@@ -80,6 +81,7 @@ Load Plan::load() const {
   for (const Section section : sections_) {
     load.bytes += share * static_cast<double>(image_.extent(section).size());
   }
+  if (search_.pattern.is_for_path) load.operations += kPathOperations * count;
   if (search_.has_pattern && search_.pattern.literal.size_bytes == 0) {
     load.operations += kOperationsPerStateWord * search_.pattern.word_count * count;
   }
