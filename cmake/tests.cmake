@@ -13,6 +13,8 @@ target_compile_options(breakeven_tests PRIVATE $<$<CONFIG:Release>:-O1>)
 # These files compile CUDA kernels for the host, whose compiler does not know `#pragma unroll`.
 file(GLOB emulated_sources CONFIGURE_DEPENDS tests/cpp/*_on_host.cpp)
 set_source_files_properties(${emulated_sources} PROPERTIES COMPILE_OPTIONS -Wno-unknown-pragmas)
+set_source_files_properties(tests/cpp/paths_build_test.cpp tests/cpp/paths_file_test.cpp PROPERTIES
+  COMPILE_DEFINITIONS BREAKEVEN_TEST_DATA="${PROJECT_SOURCE_DIR}/tests/data")
 
 set(test_cache BREAKEVEN_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache)
 add_test(NAME all COMMAND breakeven_tests --gtest_brief=1)

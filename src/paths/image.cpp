@@ -8,6 +8,7 @@
 #include <bit>
 #include <cerrno>
 #include <cstddef>
+#include <cstring>
 #include <utility>
 
 #include "breakeven/machine.hpp"
@@ -199,7 +200,7 @@ void Image::check_blocks(Range range) const {
     for (std::int64_t block = first + part.first; block < first + part.last; ++block) {
       if (is_block_checked(block)) continue;
       if (checksum_of_block(header_, bytes_.data(), block) !=
-          read_unaligned<std::uint64_t>(bytes_.data() + checked_end(header_) + block * 8)) {
+          load_unaligned<std::uint64_t>(bytes_.data() + checked_end(header_) + block * 8)) {
         fail_damaged(fmt::format("the block at byte {} fails its checksum", block * kBlockBytes));
       }
       checked_blocks_[static_cast<std::size_t>(block >> 6)].fetch_or(std::uint64_t{1}

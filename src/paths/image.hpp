@@ -2,7 +2,6 @@
 
 #include <atomic>
 #include <cstdint>
-#include <cstring>
 #include <filesystem>
 #include <memory>
 #include <optional>
@@ -12,20 +11,13 @@
 
 #include "breakeven/paths.hpp"
 #include "core/arithmetic.hpp"
+#include "paths/hash.hpp"
 #include "paths/layout.hpp"
 
 namespace breakeven::detail::paths {
 
 constexpr Section section_of(Field field) {
   return static_cast<Section>(static_cast<int>(Section::size) + static_cast<int>(field));
-}
-
-/// Reads a value that may not be aligned.
-template <class Value>
-Value read_unaligned(const char* bytes) {
-  Value value;
-  std::memcpy(&value, bytes, sizeof value);
-  return value;
 }
 
 /// An entry's record, decoded. The name points into the image.
@@ -137,12 +129,12 @@ inline Record Image::record(std::int64_t id) const {
   const auto index = static_cast<std::uint64_t>(id);
   if (index >= header_.entry_count) fail_damaged("it refers to an entry that it does not have");
   const std::uint64_t offset =
-      read_unaligned<std::uint64_t>(at(Section::group_starts, index / kGroupSize * 8, 8)) +
-      read_unaligned<std::uint16_t>(at(Section::record_starts, index * 2, 2));
+      load_unaligned<std::uint64_t>(at(Section::group_starts, index / kGroupSize * 8, 8)) +
+      load_unaligned<std::uint16_t>(at(Section::record_starts, index * 2, 2));
   const char* head = at(Section::records, offset, kRecordNameAt);
   const auto name_length = static_cast<std::uint8_t>(head[kRecordNameLengthAt]);
-  Record record{read_unaligned<std::uint32_t>(head + kRecordIdAt),
-                read_unaligned<std::uint32_t>(head + kRecordDirectoryAt),
+  Record record{load_unaligned<std::uint32_t>(head + kRecordIdAt),
+                load_unaligned<std::uint32_t>(head + kRecordDirectoryAt),
                 static_cast<std::uint8_t>(head[kRecordKindAt]),
                 {},
                 0};
@@ -151,8 +143,8 @@ inline Record Image::record(std::int64_t id) const {
   const char* name =
       at(Section::records, offset + kRecordNameAt, name_length + (has_text ? 4U : 0U));
   record.name = {name, name_length};
-  if (has_text) record.text = read_unaligned<std::uint32_t>(name + name_length);
-  if (record.is_directory() && read_unaligned<std::uint32_t>(at(
+  if (has_text) record.text = load_unaligned<std::uint32_t>(name + name_length);
+  if (record.is_directory() && load_unaligned<std::uint32_t>(at(
                                    Section::texts, std::uint64_t{record.text} * 4, 4)) != index) {
     fail_damaged("a directory has another's contents");
   }
@@ -168,7 +160,7 @@ inline Record Image::child(std::uint32_t text, std::int64_t id) const {
 inline Directory Image::directory(std::uint32_t text) const {
   const std::uint64_t offset = std::uint64_t{text} * 4;
   Directory found{
-      read_unaligned<DirectoryRecord>(at(Section::texts, offset, sizeof(DirectoryRecord))), {}};
+      load_unaligned<DirectoryRecord>(at(Section::texts, offset, sizeof(DirectoryRecord))), {}};
   if (found.id >= found.first_child || found.first_child > found.children_end ||
       found.children_end > found.descendants_end || found.descendants_end > header_.entry_count) {
     fail_damaged("a directory's entries are out of order");
@@ -182,7 +174,7 @@ inline Directory Image::directory(std::uint32_t text) const {
 
 inline std::string_view Image::link_target(std::uint32_t text) const {
   const std::uint64_t offset = std::uint64_t{text} * 4;
-  const auto link = read_unaligned<LinkRecord>(at(Section::texts, offset, sizeof(LinkRecord)));
+  const auto link = load_unaligned<LinkRecord>(at(Section::texts, offset, sizeof(LinkRecord)));
   return {at(Section::texts, offset + sizeof link, link.target_length), link.target_length};
 }
 
@@ -191,7 +183,7 @@ inline std::optional<std::int64_t> Image::field(Field field, std::int64_t id) co
   std::uint64_t code = coding.only_code;
   if (const std::uint64_t width = coding.width_bytes; width != 0) {
     const char* bytes = at(section_of(field), static_cast<std::uint64_t>(id) * width, width);
-    code = read_unaligned<std::uint64_t>(bytes) & (UINT64_MAX >> (64 - 8 * width));
+    code = load_unaligned<std::uint64_t>(bytes) & (UINT64_MAX >> (64 - 8 * width));
   }
   if (code == 0) return {};
   return static_cast<std::int64_t>(static_cast<std::uint64_t>(coding.base) +

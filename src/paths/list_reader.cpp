@@ -57,6 +57,11 @@ std::string_view recognize(std::string_view start) {
   return {};
 }
 
+std::ptrdiff_t count_controls(std::string_view text) {
+  return std::ranges::count_if(
+      text, [](char byte) { return (byte > 0 && byte < '\t') || (byte > '\r' && byte < ' '); });
+}
+
 /// No name holds a NUL, so one within the reach of the first path settles it.
 char find_separator(Source& source, bool is_prompt) {
   std::string_view start = source.peek(is_prompt ? 1 : kLongestLine);
@@ -68,6 +73,13 @@ char find_separator(Source& source, bool is_prompt) {
   start = start.substr(0, kLongestLine);
   if (const std::string_view what = recognize(start); !what.empty())
     source.refuse(fmt::format("is {}", what));
+  // Names may hold any bytes, but what writes such names also ends the last one. Longer files of
+  // noise give themselves away by a name that is too long.
+  if (!is_prompt && start.size() < kLongestLine && !start.ends_with('\n') &&
+      !start.ends_with('\0') &&
+      count_controls(start) > std::max<std::ptrdiff_t>(2, std::ssize(start) / 32)) {
+    source.refuse(fmt::format("seems to be {}", kBinary));
+  }
   if (start.find('\0') == kNone) {
     return start.find('\n') == kNone && start.find('\r') != kNone ? '\r' : '\n';
   }
@@ -133,9 +145,7 @@ void ListReader::add(std::string_view item, bool is_terminated) {
 }
 
 void ListReader::refuse(std::size_t index, std::string_view why) const {
-  const auto is_control = [](unsigned char byte) { return byte > 0 && byte < '\t'; };
-  if (std::ranges::count_if(batch_[index], is_control) > 2)
-    source_->refuse(fmt::format("seems to be {}", kBinary));
+  if (count_controls(batch_[index]) > 2) source_->refuse(fmt::format("seems to be {}", kBinary));
   source_->refuse(fmt::format("has a bad path {} {}: {} {}.",
                               separator_ == '\0' ? "as item" : "on line",
                               earlier_count_ + index + 1, quote(batch_[index]), why));

@@ -17,12 +17,14 @@
 #include "core/text.hpp"
 #include "paths/build/libarchive.hpp"
 #include "paths/build/path_collector.hpp"
-#include "paths/image.hpp"
+#include "paths/hash.hpp"
 
 namespace breakeven::detail::paths {
 namespace {
 
 constexpr std::int64_t kTarBlockBytes = 512;
+constexpr char kEmptyZipBytes[22] = "PK\5\6";
+constexpr std::string_view kEmptyZip(kEmptyZipBytes, sizeof kEmptyZipBytes);
 
 /// libarchive converts names to the thread's locale, and on the way to UTF-8 composes their
 /// accents. In the C locale it gives up on all but ASCII, which leaves the bytes as they are.
@@ -52,6 +54,8 @@ class MemberReader {
         collector_(Origin::archive, reporter) {}
 
   Index read() {
+    // libarchive does not know a zip of nothing but the record that ends it.
+    if (source_->peek(kEmptyZip.size() + 1) == kEmptyZip) return collector_.finish();
     open();
     while (archive_entry* entry = next()) {
       add(entry);
@@ -123,9 +127,9 @@ class MemberReader {
       for (std::size_t at = bytes.size();
            at > 0 && (at = bytes.rfind("PK\3\4", at - 1)) != std::string::npos;) {
         if (at + kFixedBytes > bytes.size()) continue;
-        const std::size_t name_length = read_unaligned<std::uint16_t>(&bytes[at + 26]);
+        const std::size_t name_length = load_unaligned<std::uint16_t>(&bytes[at + 26]);
         const std::size_t end =
-            at + kFixedBytes + name_length + read_unaligned<std::uint16_t>(&bytes[at + 28]);
+            at + kFixedBytes + name_length + load_unaligned<std::uint16_t>(&bytes[at + 28]);
         if (is_link ? end <= bytes.size() : end == bytes.size())
           return bytes.substr(at + kFixedBytes, name_length);
       }

@@ -280,8 +280,11 @@ void PathCollector::sort_directories() {
     }
     for (const Node* node : overruled) {
       std::string path;
-      for (; node != nullptr; node = directories_[node->above])
-        path.insert(0, fmt::format("/{}", node->name()));
+      for (; node != nullptr; node = directories_[node->above]) {
+        const std::string_view name = node->name();
+        path.append(name.rbegin(), name.rend()).push_back('/');
+      }
+      std::ranges::reverse(path);
       const std::lock_guard lock(mutex);
       conflicts.push_back(std::move(path));
     }
