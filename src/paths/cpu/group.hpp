@@ -13,6 +13,9 @@ namespace breakeven::detail::paths::cpu {
 
 /// Takes many paths through each step of the `Shortcut` before the next, and prefetches what that
 /// will read. A lookup is three cache misses in a row, and this way those of a group overlap.
+///
+/// A prefetch holds up the processor until its page is found, so they are made in bursts, in which
+/// the searches for pages overlap too.
 template <class Bytes, class Guard>
 class Group {
  public:
@@ -28,20 +31,28 @@ class Group {
     for (std::size_t path = 0; path < paths.size(); ++path) {
       answers[path] = kUndecided;
       if (!shortcut_.begin(attempts_[path], paths[path].data(), std::ssize(paths[path]))) continue;
-      aim(attempts_[path]);
+      shortcut_.aim(attempts_[path]);
       sought.add(path);
     }
     List candidates;
     while (sought.count > 0) search(sought, candidates, answers);
 
-    for (const std::size_t path : candidates.take()) {
-      Attempt& attempt = attempts_[path];
-      if (!shortcut_.name_matches(attempt)) continue;
-      prefetch(Section::texts, attempt.directory_offset() + offsetof(DirectoryRecord, path_length),
-               sizeof(DirectoryRecord::path_length) + attempt.directory_length());
-      candidates.add(path);
+    for (const std::size_t path : candidates.all()) {
+      const char* const record = tree_.start_of(Section::records) + attempts_[path].record_offset;
+      __builtin_prefetch(record);
+      __builtin_prefetch(record + kUsualRecordBytes - 1);
     }
     for (const std::size_t path : candidates.take()) {
+      if (shortcut_.name_matches(attempts_[path])) candidates.add(path);
+    }
+
+    const char* const lengths =
+        tree_.start_of(Section::texts) + offsetof(DirectoryRecord, path_length);
+    for (const std::size_t path : candidates.all()) {
+      prefetch(lengths + attempts_[path].directory_offset(),
+               sizeof(DirectoryRecord::path_length) + attempts_[path].directory_length() - 1);
+    }
+    for (const std::size_t path : candidates.all()) {
       answers[path] = shortcut_.conclude(attempts_[path]);
     }
   }
@@ -51,6 +62,7 @@ class Group {
 
   struct List {
     void add(std::size_t path) { paths[count++] = static_cast<std::uint16_t>(path); }
+    [[nodiscard]] std::span<const std::uint16_t> all() const { return {paths.data(), count}; }
     /// Empties the list. Each path may be added again once it has been read.
     std::span<const std::uint16_t> take() { return {paths.data(), std::exchange(count, 0)}; }
 
@@ -58,35 +70,27 @@ class Group {
     std::size_t count = 0;
   };
 
-  /// Fetches the first and the last line, which are all of most texts.
-  static void prefetch(const char* bytes, std::size_t size_bytes) {
-    __builtin_prefetch(bytes);
-    __builtin_prefetch(bytes + size_bytes - (size_bytes > 0 ? 1 : 0));
-  }
-
-  /// The offset has not been checked yet, but a prefetch never faults.
-  void prefetch(Section section, std::uint64_t offset_bytes, std::size_t size_bytes) const {
-    prefetch(tree_.start_of(section) + offset_bytes, size_bytes);
-  }
-
-  void aim(Attempt& attempt) const {
-    shortcut_.aim(attempt);
-    __builtin_prefetch(&tree_.bucket(attempt.probe.bucket));
+  /// Fetches up to three lines, which are all of most texts. A wrong address does no harm.
+  static void prefetch(const char* first, std::size_t last_offset) {
+    __builtin_prefetch(first);
+    __builtin_prefetch(first + last_offset / 2);
+    __builtin_prefetch(first + last_offset);
   }
 
   /// Reads one bucket for each path that is sought.
   void search(List& sought, List& candidates, std::int64_t* answers) {
+    for (const std::size_t path : sought.all()) {
+      __builtin_prefetch(&tree_.bucket(attempts_[path].probe.bucket));
+    }
     for (const std::size_t path : sought.take()) {
       Attempt& attempt = attempts_[path];
       const Sighting sighting = shortcut_.search(attempt);
       if (sighting == Sighting::candidate) {
-        prefetch(Section::records, attempt.record_offset, kUsualRecordBytes);
         candidates.add(path);
       } else if (sighting == Sighting::further) {
-        __builtin_prefetch(&tree_.bucket(attempt.probe.bucket));
         sought.add(path);
       } else if (shortcut_.shorten(attempt)) {
-        aim(attempt);
+        shortcut_.aim(attempt);
         sought.add(path);
       } else {
         answers[path] = shortcut_.conclude_unmatched(attempt);

@@ -10,7 +10,7 @@ namespace breakeven::detail::paths::cpu {
 
 void resolve_packed(const Resolver& resolver, const Tree& tree, const PackedBatch& batch,
                     Range paths, bool follows, std::int64_t* answers) {
-  std::array<std::string_view, 256> views;
+  std::array<std::string_view, 512> views;
   for (std::int64_t path = paths.first; path < paths.last;) {
     std::int64_t* const first_answer = answers + path;
     std::size_t count = 0;

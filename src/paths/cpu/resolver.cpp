@@ -63,7 +63,7 @@ using Paths = std::span<const std::string_view>;
 [[gnu::flatten, BREAKEVEN_AVX512]] void masked_many(const Resolver& resolver, const Tree& tree,
                                                     Paths paths, bool follows,
                                                     std::int64_t* answers) {
-  Loops<MaskedBytes>::many(resolver, tree, paths, follows, answers);
+  Loops<PrefetchedBytes>::many(resolver, tree, paths, follows, answers);
 }
 #endif
 

@@ -83,10 +83,7 @@ struct MaskedBytes : PlainBytes {
 
   [[BREAKEVEN_AVX512]] static bool are_equal(const char* left, const char* right, int length) {
     for (int at = 0;; at += 64) {
-      if (_mm512_cmpneq_epi8_mask(load(left + at, length - at), load(right + at, length - at)) !=
-          0) {
-        return false;
-      }
+      if (differences(left + at, right + at, mask_of(length - at)) != 0) return false;
       if (length - at <= 64) return true;
     }
   }
@@ -101,10 +98,20 @@ struct MaskedBytes : PlainBytes {
     return -1;
   }
 
- private:
+ protected:
+  [[BREAKEVEN_AVX512]] static std::uint64_t mask_of(int length) {
+    return _bzhi_u64(UINT64_MAX, std::min(length, 64));
+  }
+
+  [[BREAKEVEN_AVX512]] static std::uint64_t differences(const char* left, const char* right,
+                                                        std::uint64_t mask) {
+    return _mm512_cmpneq_epi8_mask(_mm512_maskz_loadu_epi8(mask, left),
+                                   _mm512_maskz_loadu_epi8(mask, right));
+  }
+
   /// Returns up to 64 bytes, and zeros after them.
   [[BREAKEVEN_AVX512]] static __m512i load(const char* text, int length) {
-    return _mm512_maskz_loadu_epi8(_bzhi_u64(UINT64_MAX, std::min(length, 64)), text);
+    return _mm512_maskz_loadu_epi8(mask_of(length), text);
   }
 
   [[BREAKEVEN_AVX512]] static __m512i products(const std::uint32_t* keys, const char* text,
@@ -116,6 +123,23 @@ struct MaskedBytes : PlainBytes {
     return _mm512_add_epi64(_mm512_maskz_mul_epu32(kAll, words, factors),
                             _mm512_maskz_mul_epu32(kAll, _mm512_maskz_srli_epi64(kAll, words, 32),
                                                    _mm512_maskz_srli_epi64(kAll, factors, 32)));
+  }
+};
+
+/// A load waits for all the lines that it spans, masked or not. So in a group, these keep to the
+/// lines that hold the index's text, which are the ones that were prefetched.
+struct PrefetchedBytes : MaskedBytes {
+  [[BREAKEVEN_AVX512]] static bool are_equal(const char* left, const char* right, int length) {
+    const int skipped = static_cast<int>(reinterpret_cast<std::uintptr_t>(right) % 64);
+    const int end = skipped + length;
+    const int last = std::max(end - 1, 0) / 64 * 64;
+    left -= skipped;
+    right -= skipped;
+    std::uint64_t found =
+        differences(left, right, mask_of(end) >> skipped << skipped) |
+        differences(left + last, right + last, mask_of(last > 0 ? end - last : 0));
+    for (int at = 64; at < last; at += 64) found |= differences(left + at, right + at, UINT64_MAX);
+    return found == 0;
   }
 };
 
