@@ -7,6 +7,8 @@ target_link_libraries(breakeven_tests PRIVATE
   breakeven breakeven_internals GTest::gmock GTest::gtest_main)
 if(BREAKEVEN_WITH_CUDA)
   target_link_libraries(breakeven_tests PRIVATE CUDA::cudart_static)
+  add_executable(stencil_sweep EXCLUDE_FROM_ALL bench/stencil_sweep.cpp)
+  target_link_libraries(stencil_sweep PRIVATE breakeven breakeven_internals CUDA::toolkit)
 endif()
 # Optimising GoogleTest's macros fully takes longer than it saves.
 target_compile_options(breakeven_tests PRIVATE $<$<CONFIG:Release>:-O1>)

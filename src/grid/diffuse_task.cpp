@@ -8,6 +8,7 @@
 #include "core/config.hpp"
 #include "core/hash.hpp"
 #include "grid/cpu/diffuse.hpp"
+#include "grid/cuda/launcher.hpp"
 
 namespace breakeven::detail::grid {
 namespace {
@@ -24,12 +25,6 @@ constexpr std::int64_t kLeastLaunchCells = std::int64_t{1} << 21;
 /// Tells counts apart by their power of two, up to where more makes no difference in speed.
 std::uint64_t magnitude(std::int64_t count, std::int64_t most) {
   return std::bit_width(static_cast<std::uint64_t>(std::min(count, most)));
-}
-
-std::unique_ptr<Launcher> make_launcher([[maybe_unused]] const Stencil& stencil,
-                                        [[maybe_unused]] std::int64_t steps,
-                                        [[maybe_unused]] Backend& backend) {
-  return nullptr;
 }
 
 }  // namespace
@@ -78,15 +73,13 @@ void DiffuseTask::run_on_cpu(Memory memory, Range items) const {
                 static_cast<char*>(memory.back()) + offset_bytes});
 }
 
-std::unique_ptr<Launcher> DiffuseTask::launcher_for(Backend& backend) const {
-  return make_launcher(stencil_, steps_, backend);
-}
-
-bool is_ready_for(const Stencil& stencil, std::int64_t steps, Backend& backend) {
-  if (backend.state() != DeviceState::ready) return false;
-  if (backend.id().kind() == DeviceKind::simulated) return true;
-  const std::unique_ptr<Launcher> launcher = make_launcher(stencil, steps, backend);
-  return launcher && launcher->is_prepared();
+std::unique_ptr<Launcher> DiffuseTask::launcher_for([[maybe_unused]] Backend& backend) const {
+#if BREAKEVEN_WITH_CUDA
+  if (backend.id().kind() == DeviceKind::cuda) {
+    return cuda::make_launcher(*this, stencil_, steps_, backend);
+  }
+#endif
+  return nullptr;
 }
 
 }  // namespace breakeven::detail::grid

@@ -28,7 +28,4 @@ class DiffuseTask final : public Task {
   std::int64_t steps_;
 };
 
-/// Says whether `backend` could take steps now, with nothing to start or load first.
-bool is_ready_for(const Stencil& stencil, std::int64_t steps, Backend& backend);
-
 }  // namespace breakeven::detail::grid

@@ -75,11 +75,12 @@ struct Outlook {
   bool may_gain_accelerator = false;
 };
 
-Outlook outlook_for(const Array& grid, const Stencil& stencil, std::int64_t steps, Device device) {
+Outlook outlook_for(const Array& grid, Device device) {
   if (!device.is_auto()) return {&backend_for(device)};
   Outlook outlook;
   for (Backend* backend : automatic_accelerators()) {
-    if (!is_ready_for(stencil, steps, *backend)) {
+    // A slice that suits a GPU repays the compiling of its kernels at once.
+    if (backend->state() != DeviceState::ready) {
       outlook.may_gain_accelerator |= backend->state() != DeviceState::unusable;
     } else if (grid.size() * item_size(grid.dtype()) <= backend->memory_bytes() / 3) {
       return {backend};
@@ -113,7 +114,7 @@ bool step_at_once(Array& grid, const Stencil& stencil, std::int64_t steps, Devic
 std::int64_t Stepper::slice_steps(const Array& grid, const Stencil& stencil, std::int64_t steps,
                                   Device device) const {
   if (steps <= kSliceUnitSteps) return steps;
-  const Outlook outlook = outlook_for(grid, stencil, steps, device);
+  const Outlook outlook = outlook_for(grid, device);
   const Backend* backend = was_refused_ && device.is_auto() ? backend_ : outlook.backend;
   const double step_seconds =
       backend == backend_ ? step_seconds_ : guess_step_seconds(grid, stencil, *backend);
