@@ -19,6 +19,7 @@ OnProgress: TypeAlias = Callable[[int], object] | None
 MOST_WARNINGS = 10
 SYNTAXES = ("auto", "glob", "substring")
 INT64_MAX = 2**63 - 1
+MOST_SECONDS = 10**11  # As milliseconds this is in 1973, and as seconds in 5138.
 
 
 class IncompleteWarning(UserWarning):
@@ -44,8 +45,6 @@ def to_choice(operation: str, parameter: str, value: object, choices: tuple[str,
 
 
 def _to_count(operation: str, parameter: str, value: Any, most: int) -> int:
-    if isinstance(value, float) and value.is_integer():
-        value = int(value)
     if isinstance(value, bool) or not hasattr(value, "__index__"):
         raise TypeError(f"{operation}: expected an integer for {parameter}, not {value!r}.")
     if not 0 <= (count := operator.index(value)) <= most:
@@ -100,7 +99,7 @@ class Build:
 class Conditions(TypedDict, total=False):
     """The keywords of `find` and `count`."""
 
-    under: Path
+    under: Path | None
     type: str | None
     ignore_case: bool
     whole_path: bool
@@ -114,6 +113,12 @@ class Conditions(TypedDict, total=False):
     device: Device | str | None
 
 
+def _to_size(operation: str, parameter: str, size: Any, direction: int) -> int:
+    if isinstance(size, float) and size >= 0:
+        size = (math.ceil if direction > 0 else math.floor)(min(size, INT64_MAX))
+    return _to_count(operation, parameter, size, INT64_MAX)
+
+
 def _seconds_to_nanoseconds(seconds: float, direction: int) -> int:
     """Returns the last time in that direction, 1 or -1, whose `st_mtime` is still `seconds`."""
     from fractions import Fraction
@@ -122,31 +127,41 @@ def _seconds_to_nanoseconds(seconds: float, direction: int) -> int:
     return math.floor(edge) if direction > 0 else math.ceil(edge)
 
 
+def _date_to_nanoseconds(time: "date") -> int:
+    from datetime import UTC, datetime, timedelta
+
+    if not 1600 < time.year < 2300:  # No index holds such times, and zones overflow at the ends.
+        return INT64_MAX if time.year > 1970 else -INT64_MAX
+    moment = time if isinstance(time, datetime) else datetime(time.year, time.month, time.day)
+    moment = moment if moment.tzinfo else datetime.astimezone(moment)
+    microseconds = (moment - datetime.fromtimestamp(0, UTC)) // timedelta(microseconds=1)
+    return microseconds * 1000 + getattr(time, "nanosecond", 0)
+
+
 def _to_nanoseconds(operation: str, parameter: str, time: Any, direction: int) -> int:
-    from datetime import UTC, date, datetime, timedelta
+    from datetime import date
     from numbers import Integral, Real
 
-    if type(time).__name__ == "datetime64":
-        exact = time.item()  # NumPy gives an int for nanoseconds, and None for NaT.
-        time = time.astype("datetime64[us]").item()
-        if isinstance(exact, int) and time is not None and not isinstance(time, int):
-            return exact
-        time = time.replace(tzinfo=UTC) if isinstance(time, datetime) else math.nan
-    if isinstance(time, date):
-        moment = time if isinstance(time, datetime) else datetime(time.year, time.month, time.day)
-        moment = moment if moment.tzinfo else datetime.astimezone(moment)
-        microseconds = (moment - datetime.fromtimestamp(0, UTC)) // timedelta(microseconds=1)
-        nanoseconds: int = microseconds * 1000 + getattr(time, "nanosecond", 0)
-        return nanoseconds
-    if isinstance(time, bool) or not isinstance(time, Real):
+    is_from_numpy = type(time).__name__ == "datetime64"
+    if isinstance(time, bool) or not (is_from_numpy or isinstance(time, date | Real)):
         raise TypeError(
             f"{operation}: {parameter} must be a datetime or seconds since 1970, not {time!r}."
         )
+    if time != time:
+        raise ValueError(f"{operation}: {parameter} must be a time, not {time}.")
+    if is_from_numpy:
+        seconds = time.astype("datetime64[s]")
+        rest = (time - seconds).astype("timedelta64[ns]")
+        return int(seconds.astype("int64")) * 10**9 + int(rest.astype("int64"))
+    if isinstance(time, date):
+        return _date_to_nanoseconds(time)
+    if math.isinf(time):
+        return INT64_MAX if time > 0 else -INT64_MAX
+    if time > MOST_SECONDS:
+        raise ValueError(f"{operation}: {parameter} counts seconds, but {time} is in a finer unit.")
     if isinstance(time, Integral):
         return int(time) * 10**9
-    if math.isnan(time):
-        raise ValueError(f"{operation}: {parameter} must be a time, not nan.")
-    return _seconds_to_nanoseconds(max(-1e10, min(float(time), 1e10)), direction)
+    return _seconds_to_nanoseconds(float(time), direction)
 
 
 def _to_owner(operation: str, parameter: str, owner: int | str) -> int:
@@ -164,7 +179,7 @@ def _to_owner(operation: str, parameter: str, owner: int | str) -> int:
 
 
 class Query:
-    def __init__(self, operation: str, pattern: Path, conditions: Conditions) -> None:
+    def __init__(self, operation: str, pattern: Path | None, conditions: Conditions) -> None:
         for name in conditions.keys() - Conditions.__optional_keys__:
             names = ", ".join(Conditions.__annotations__)
             raise TypeError(f"{operation}: {name!r} is not one of the keywords {names}.")
@@ -175,16 +190,18 @@ class Query:
                 return None
             return max(-INT64_MAX, min(convert(operation, name, value, *arguments), INT64_MAX))
 
-        self.pattern = pattern
-        self.under = conditions.get("under", "/")
+        if not (pattern is None or isinstance(pattern, PATH_TYPES)):
+            raise TypeError(f"{operation}: the pattern must be a str or bytes, not {pattern!r}.")
+        self.pattern = pattern or ""
+        self.under = "/" if (under := conditions.get("under")) is None else under
         self.type = conditions.get("type")
         if not isinstance(self.type, str | None):
             raise TypeError(f"{operation}: type must be a name such as 'file', not {self.type!r}.")
         self.ignore_case = bool(conditions.get("ignore_case"))
         self.whole_path = bool(conditions.get("whole_path"))
         self.syntax = to_choice(operation, "syntax", conditions.get("syntax", "auto"), SYNTAXES)
-        self.min_size_bytes = read("min_size_bytes", _to_count, INT64_MAX)
-        self.max_size_bytes = read("max_size_bytes", _to_count, INT64_MAX)
+        self.min_size_bytes = read("min_size_bytes", _to_size, 1)
+        self.max_size_bytes = read("max_size_bytes", _to_size, -1)
         self.newer_than_nanoseconds = read("newer_than", _to_nanoseconds, 1)
         self.older_than_nanoseconds = read("older_than", _to_nanoseconds, -1)
         self.uid = read("owner", _to_owner)

@@ -6,7 +6,7 @@ too. Each entry has an id from 0, the root, to `len(index) - 1`.
 
 import os
 from collections.abc import Callable, Generator, Iterable, Iterator
-from typing import Any, AnyStr, Literal, NamedTuple, NoReturn, Self, Unpack, overload
+from typing import Any, AnyStr, Literal, NamedTuple, NoReturn, Self, SupportsIndex, Unpack, overload
 
 from . import _paths_core, _runtime
 from ._bgzf_streams import PATH_TYPES, Path
@@ -109,7 +109,7 @@ class Index(_paths_core.Index):
     _file: bytes | None  # The real path that it was opened from.
 
     def __init__(self, *arguments: NoReturn) -> None:
-        raise TypeError("Index: use Index.scan, from_list, from_paths, from_tar or open.")
+        raise TypeError("paths.Index: use Index.scan, from_list, from_paths, from_tar or open.")
 
     @classmethod
     def _wrap(cls, core: _paths_core.Index, file: bytes | None = None) -> Self:
@@ -138,8 +138,8 @@ class Index(_paths_core.Index):
 
         `one_file_system` leaves out what is below mount points.
         """
-        build = Build("Index.scan", threads, on_problem, on_progress, one_file_system)
-        return cls._build(_paths_core.scan, to_file("Index.scan", directory), build)
+        build = Build("paths.scan", threads, on_problem, on_progress, one_file_system)
+        return cls._build(_paths_core.scan, to_file("paths.scan", directory), build)
 
     @classmethod
     def from_list(
@@ -152,9 +152,9 @@ class Index(_paths_core.Index):
     ) -> Self:
         """Reads a file of paths that are separated by line ends or NULs, plain or compressed."""
         if isinstance(file, list | tuple):
-            raise TypeError("Index.from_list: expected a file. For paths in memory use from_paths.")
-        build = Build("Index.from_list", threads, on_problem, on_progress)
-        return cls._build(_paths_core.from_list, to_file("Index.from_list", file), build)
+            raise TypeError("paths.from_list: expected a file. For paths in memory use from_paths.")
+        build = Build("paths.from_list", threads, on_problem, on_progress)
+        return cls._build(_paths_core.from_list, to_file("paths.from_list", file), build)
 
     @classmethod
     def from_paths(
@@ -167,8 +167,8 @@ class Index(_paths_core.Index):
     ) -> Self:
         """Indexes an iterable of paths, a NumPy array of strings or an Arrow column."""
         if isinstance(paths, PATH_TYPES):
-            raise TypeError("Index.from_paths: expected many paths. To read a file use from_list.")
-        build = Build("Index.from_paths", threads, on_problem, on_progress)
+            raise TypeError("paths.from_paths: expected many paths. To read a file use from_list.")
+        build = Build("paths.from_paths", threads, on_problem, on_progress)
         return cls._build(_paths_core.from_paths, paths, build)
 
     @classmethod
@@ -181,18 +181,18 @@ class Index(_paths_core.Index):
         on_progress: OnProgress = None,
     ) -> Self:
         """Reads a tar archive, plain or compressed, or a zip archive."""
-        build = Build("Index.from_tar", threads, on_problem, on_progress)
-        return cls._build(_paths_core.from_tar, to_file("Index.from_tar", file), build)
+        build = Build("paths.from_tar", threads, on_problem, on_progress)
+        return cls._build(_paths_core.from_tar, to_file("paths.from_tar", file), build)
 
     @classmethod
     def open(cls, file: Path) -> Self:
         """Maps a saved index, which takes the same short time at any size."""
-        path = to_file("Index.open", file)
+        path = to_file("paths.open", file)
         return cls._wrap(_paths_core.open(path), os.path.realpath(path))
 
     def save(self, file: Path) -> None:
         """Writes the index, whole or not at all."""
-        self._save(to_file("Index.save", file))
+        self._save(to_file("paths.save", file))
 
     def refresh(
         self,
@@ -202,13 +202,13 @@ class Index(_paths_core.Index):
         on_progress: OnProgress = None,
     ) -> Self:
         """Returns a new index of the scanned directory as it is now."""
-        build = Build("Index.refresh", threads, on_problem, on_progress)
+        build = Build("paths.refresh", threads, on_problem, on_progress)
         return self._build(_paths_core.Index._refresh, self, build)
 
     def diff(self, newer: "Index") -> list[Change]:
         """Returns what has to change to get `newer` from this index, sorted by path."""
         if not isinstance(newer, Index):
-            raise TypeError(f"Index.diff: expected an Index, not {type(newer).__name__}.")
+            raise TypeError(f"paths.diff: expected an Index, not {type(newer).__name__}.")
         return list(map(Change._make, self._diff(newer)))
 
     def lookup_async(
@@ -274,7 +274,7 @@ class Index(_paths_core.Index):
         entry_id = self.lookup(path, follow_symlinks=False)
         return entry_id >= 0 and self.stat(entry_id).type == "symlink"
 
-    def find(self, pattern: Path = "", **conditions: Unpack[Conditions]) -> Array:
+    def find(self, pattern: Path | None = None, **conditions: Unpack[Conditions]) -> Array:
         """Returns the ids of the entries that meet every condition, ascending, as int64.
 
         With `*`, `?` or `[` the pattern is a glob for the whole name, and otherwise a part of the
@@ -282,14 +282,14 @@ class Index(_paths_core.Index):
         `under`, `type`, `ignore_case`, `whole_path`, `syntax`, `min_size_bytes`, `max_size_bytes`,
         `newer_than`, `older_than`, `owner`, `group` and `device`.
         """
-        return self._find(Query("Index.find", pattern, conditions))
+        return self._find(Query("paths.find", pattern, conditions))
 
-    def count(self, pattern: Path = "", **conditions: Unpack[Conditions]) -> int:
+    def count(self, pattern: Path | None = None, **conditions: Unpack[Conditions]) -> int:
         """Returns how many ids `find` would, without listing them."""
-        return self._count(Query("Index.count", pattern, conditions))
+        return self._count(Query("paths.count", pattern, conditions))
 
-    def totals(self, path: Path = "/") -> Totals:
-        """Counts and sums an entry and all below it."""
+    def totals(self, path: Path | SupportsIndex = "/") -> Totals:
+        """Counts and sums an entry, given by its path or id, and all below it."""
         return Totals(*self._totals(path))
 
     def column(self, name: str, *, device: Device | str | None = None) -> Array:
@@ -298,7 +298,7 @@ class Index(_paths_core.Index):
         "type" is uint8: see TYPES. "parent", "size", "disk_size", "permissions", "uid", "gid" and
         "mtime" (in nanoseconds) are int64. What is unknown is -1, or for "mtime" the least int64.
         """
-        return self._column(to_choice("Index.column", "name", name, _COLUMNS), device)
+        return self._column(to_choice("paths.column", "name", name, _COLUMNS), device)
 
     def __repr__(self) -> str:
         source = "" if self.root is None else f" under {self.root!r}"
@@ -325,7 +325,7 @@ def _reopen(file: bytes, fingerprint: int) -> Index:
     index = Index.open(file)
     if index._fingerprint() != fingerprint:
         raise ValueError(
-            f"Index: {os.fsdecode(file)!r} was replaced after the pickled index was opened, so its "
-            "ids would differ. Open the file again, and save new indexes under new names."
+            f"paths.Index: {os.fsdecode(file)!r} was replaced after the pickled index was opened, "
+            "so its ids would differ. Open the file again, and save new indexes under new names."
         )
     return index

@@ -60,7 +60,7 @@ void bind_building(nb::module_& module, IndexClass& index) {
   module.def(
       "from_paths",
       [](nb::handle object, nb::handle build) {
-        const PathBatch batch = read_batch("Index.from_paths", object, false);
+        const PathBatch batch = read_batch("paths.from_paths", object, false);
         const paths::BuildOptions options = to_build_options(build);
         return without_gil([&] { return paths::Index::from_paths(batch.views, options); });
       },
@@ -119,9 +119,10 @@ paths::Query to_query(std::string_view operation, const paths::Index& index, nb:
 }
 
 nb::tuple totals(const paths::Index& index, nb::handle object) {
-  const PathText path("Index.totals", object);
-  resolve(index, path, false);
-  const paths::Totals sums = without_gil([&] { return index.totals(path.view()); });
+  constexpr std::string_view kTotals = "paths.totals";
+  const std::optional<std::int64_t> id = to_entry_id(kTotals, object);
+  const paths::Totals sums =
+      index.totals_of(id ? *id : resolve(index, PathText(kTotals, object), false));
   return nb::make_tuple(sums.entry_count, sums.directory_count, sums.size_bytes, sums.disk_bytes,
                         sums.unknown_size_count, sums.unknown_disk_size_count,
                         sums.unreadable_count);
@@ -137,24 +138,24 @@ nb::list diff(const paths::Index& index, const paths::Index& newer) {
   return changes;
 }
 
+// The library releases the GIL for these if they take long.
 void bind_queries(IndexClass& index) {
   index
       .def("_find",
            [](const paths::Index& self, nb::handle object) {
-             const paths::Query query = to_query("Index.find", self, object);
-             return without_gil([&] { return self.find(query); });
+             const paths::Query query = to_query("paths.find", self, object);
+             return self.find(query);
            })
       .def("_count",
            [](const paths::Index& self, nb::handle object) {
-             const paths::Query query = to_query("Index.count", self, object);
-             return without_gil([&] { return self.count(query); });
+             const paths::Query query = to_query("paths.count", self, object);
+             return self.count(query);
            })
       .def(
           "_column",
           [](const paths::Index& self, int column, nb::handle device) {
-            const std::optional<Device> chosen = to_optional_device("Index.column", device);
-            return without_gil(
-                [&] { return self.column(static_cast<paths::Column>(column), chosen); });
+            return self.column(static_cast<paths::Column>(column),
+                               to_optional_device("paths.column", device));
           },
           "column"_a, "device"_a.none())
       .def("_totals", totals, "path"_a.none())

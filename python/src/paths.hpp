@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string_view>
 
 #include "breakeven/paths.hpp"
@@ -23,6 +24,9 @@ nb::handle paths_format_error();
 
 /// Returns the id at `path`, or raises the `OSError` that `os.stat` would.
 std::int64_t resolve(const paths::Index& index, const PathText& path, bool follow_symlinks = true);
+
+/// Returns the id that `object` is, or nothing if it is not an integer.
+std::optional<std::int64_t> to_entry_id(std::string_view operation, nb::handle object);
 
 [[noreturn]] void raise_for_path(int error_number, const PathText& path);
 

@@ -77,6 +77,8 @@ std::optional<Column> import_column(std::string_view operation, nb::handle objec
     throw;
   }
   Column column = is_array ? import_array(exported) : import_stream(operation, exported);
+  // polars exports Python objects as their addresses, which are binary of a fixed width.
+  if (std::string_view(column.schema->format).starts_with("w:")) return {};
   std::erase_if(column.chunks, [](const auto& chunk) { return chunk->length == 0; });
   return column;
 }

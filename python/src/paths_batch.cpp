@@ -1,7 +1,10 @@
 #include "paths_batch.hpp"
 
+#include <array>
 #include <cstdint>
 #include <cstring>
+#include <functional>
+#include <numeric>
 #include <string>
 
 #include "array_type.hpp"
@@ -12,7 +15,8 @@
 namespace breakeven::python {
 namespace {
 
-constexpr Py_ssize_t kPrefetchDistance = 16;
+constexpr int kPrefetchDistance = 24;
+constexpr int kStringHeaderBytes = 40;
 
 /// Returns the bytes of an item that does not hold them as they are, which the batch then keeps.
 std::string_view encode_item(std::string_view operation, nb::handle item, PathBatch& batch) {
@@ -26,19 +30,47 @@ std::string_view encode_item(std::string_view operation, nb::handle item, PathBa
   return bytes_in_place(bytes.ptr()).value_or("");
 }
 
+/// The strings of a shuffled list lie all over memory, so each pass asks for them ahead of time.
+void prefetch_string(const PyObject* object) {
+  __builtin_prefetch(object, 1);
+  __builtin_prefetch(reinterpret_cast<const char*>(object) + kStringHeaderBytes);
+}
+
+/// References to the items of a list, which another thread could empty during the lookup.
+struct HeldItems : std::vector<PyObject*> {
+  ~HeldItems() {
+    for (std::size_t position = 0; position < size(); ++position) {
+      if (position + kPrefetchDistance < size()) prefetch_string(at(position + kPrefetchDistance));
+      Py_DECREF(at(position));
+    }
+  }
+};
+
 PathBatch read_iterable(std::string_view operation, nb::handle object) {
   PathBatch batch;
-  // Another thread could empty a list, and so free its strings, while the GIL is released.
-  PyObject* items = batch.objects.emplace_back(checked(PySequence_Tuple(object.ptr()))).ptr();
-  const Py_ssize_t count = PyTuple_Size(items);
+  const bool is_list = PyList_CheckExact(object.ptr());
+  const auto size_of = is_list ? PyList_Size : PyTuple_Size;
+  const auto item_at = is_list ? PyList_GetItem : PyTuple_GetItem;
+  PyObject* items = is_list
+                        ? object.ptr()
+                        : batch.objects.emplace_back(checked(PySequence_Tuple(object.ptr()))).ptr();
+  Py_ssize_t count = size_of(items);
   batch.views.reserve(static_cast<std::size_t>(count));
+  const auto held = std::make_shared<HeldItems>();
+  if (is_list) held->reserve(static_cast<std::size_t>(count));
+  batch.owners.push_back(held);
   for (Py_ssize_t position = 0; position < count; ++position) {
     if (position + kPrefetchDistance < count) {
-      __builtin_prefetch(PyTuple_GetItem(items, position + kPrefetchDistance));
+      prefetch_string(item_at(items, position + kPrefetchDistance));
     }
-    PyObject* item = PyTuple_GetItem(items, position);
-    const std::optional<std::string_view> bytes = bytes_in_place(item);
-    batch.views.push_back(bytes ? *bytes : encode_item(operation, item, batch));
+    PyObject* item = item_at(items, position);
+    if (is_list) Py_INCREF(held->emplace_back(item));
+    if (const std::optional<std::string_view> bytes = bytes_in_place(item)) {
+      batch.views.push_back(*bytes);
+    } else {
+      batch.views.push_back(encode_item(operation, item, batch));
+      count = size_of(items);  // That ran Python code, which may have changed a list.
+    }
   }
   return batch;
 }
@@ -60,10 +92,18 @@ std::string_view row_at(const Py_buffer& rows, Py_ssize_t position) {
           static_cast<std::size_t>(rows.itemsize)};
 }
 
+template <std::size_t kCount>
+bool ends_in_zero_words(std::string_view row) {
+  std::array<std::uint64_t, kCount> words{};
+  if (row.size() < sizeof(words)) return false;
+  std::memcpy(words.data(), row.data() + row.size() - sizeof(words), sizeof(words));
+  return std::reduce(words.begin(), words.end(), std::uint64_t{0}, std::bit_or()) == 0;
+}
+
 /// Drops the zeros that fill a row up, which is all that NumPy keeps of a string's length.
 std::string_view unpadded(std::string_view row) {
-  constexpr char kZeros[16] = {};
-  while (row.ends_with(std::string_view(kZeros, sizeof(kZeros)))) row.remove_suffix(sizeof(kZeros));
+  while (ends_in_zero_words<8>(row)) row.remove_suffix(8 * sizeof(std::uint64_t));
+  while (ends_in_zero_words<1>(row)) row.remove_suffix(sizeof(std::uint64_t));
   while (row.ends_with('\0')) row.remove_suffix(1);
   return row;
 }
@@ -113,7 +153,10 @@ PathBatch read_fixed_text(std::string_view operation, nb::handle array) {
 }
 
 /// Subclasses, such as masked arrays, may mean something else by their memory.
-bool is_plain_numpy_array(nb::handle object) { return class_name(object) == "numpy.ndarray"; }
+bool is_plain_numpy_array(nb::handle object) {
+  const nb::handle numpy = PyDict_GetItemString(PyImport_GetModuleDict(), "numpy");
+  return numpy.is_valid() && object.type().is(nb::getattr(numpy, "ndarray", nb::none()));
+}
 
 PathBatch read_numpy(std::string_view operation, nb::handle array) {
   const nb::object dtype = array.attr("dtype");
@@ -122,7 +165,7 @@ PathBatch read_numpy(std::string_view operation, nb::handle array) {
   if (kind.equal(nb::str("U")) && nb::cast<bool>(dtype.attr("isnative"))) {
     return read_fixed_text(operation, array);
   }
-  return read_iterable(operation, array);
+  return read_iterable(operation, array.attr("tolist")());
 }
 
 /// Refuses what could be iterated over, but would not give its paths that way.

@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "arguments.hpp"
+#include "conversion.hpp"
 #include "paths.hpp"
 
 namespace breakeven::python {
@@ -130,18 +131,23 @@ void bind_stat(nb::module_& module) {
 }
 
 Stat stat(const paths::Index& index, nb::handle entry, nb::handle follow_symlinks) {
-  constexpr std::string_view kStat = "Index.stat";
+  constexpr std::string_view kStat = "paths.stat";
   const bool follows = to_flag(kStat, "follow_symlinks", follow_symlinks);
-  if (PyIndex_Check(entry.ptr()) != 0 && !is_one_path(entry)) {
-    return {index.stat_of(to_integer(kStat, "an entry id", entry))};
-  }
+  if (const auto id = to_entry_id(kStat, entry)) return {index.stat_of(*id)};
   const PathText path(kStat, entry);
   return {index.stat_of(resolve(index, path, follows)), path.is_bytes()};
 }
 
+nb::object path_of(const paths::Index& index, nb::handle entry) {
+  constexpr std::string_view kPath = "paths.path";
+  const std::optional<std::int64_t> id = to_entry_id(kPath, entry);
+  return to_name(index.path(id ? *id : to_integer(kPath, "entry_id", entry)));
+}
+
 nb::list paths_of(const paths::Index& index, nb::handle ids) {
-  constexpr std::string_view kPaths = "Index.paths";
-  const Array array = to_array(kPaths, ids, Device::cpu());
+  constexpr std::string_view kPaths = "paths.paths";
+  const Array array =
+      to_array(kPaths, is_array_like(ids) ? nb::borrow(ids) : nb::list(ids), Device::cpu());
   const DTypeKind kind = kind_of(array.dtype());
   const bool is_integer = kind == DTypeKind::signed_integer || kind == DTypeKind::unsigned_integer;
   if (array.ndim() != 1 || (!is_integer && array.size() != 0)) {
@@ -152,7 +158,6 @@ nb::list paths_of(const paths::Index& index, nb::handle ids) {
   nb::list paths;
   for (const std::int64_t id : array.to_vector<std::int64_t>()) {
     paths.append(to_name(index.path(id)));
-    if (PyErr_CheckSignals() != 0) throw nb::python_error();
   }
   return paths;
 }
@@ -168,9 +173,11 @@ std::pair<std::int64_t, std::int64_t> contents(const paths::Index& index, std::i
 }
 
 nb::list listdir(const paths::Index& index, nb::handle object) {
-  const PathText path("Index.listdir", object);
+  constexpr std::string_view kListdir = "paths.listdir";
+  const std::optional<std::int64_t> known_id = to_entry_id(kListdir, object);
+  const PathText path(kListdir, known_id ? to_name(index.path(*known_id)) : object);
   nb::list names;
-  const auto [first, end] = contents(index, resolve(index, path), path);
+  const auto [first, end] = contents(index, known_id ? *known_id : resolve(index, path), path);
   for (std::int64_t id = first; id < end; ++id) {
     names.append(to_name(index.name(id), path.is_bytes()));
   }
@@ -185,7 +192,7 @@ bool leads_to_directory(const paths::Index& index, std::string_view parent, std:
 /// the directories' ids by name, which reach deeper than a path can.
 nb::tuple split_directory(const paths::Index& index, nb::handle object,
                           std::optional<std::int64_t> known_id) {
-  const PathText path("Index.walk", object);
+  const PathText path("paths.walk", object);
   nb::list directories;
   nb::list others;
   nb::dict ids;
@@ -205,17 +212,21 @@ nb::tuple split_directory(const paths::Index& index, nb::handle object,
 
 }  // namespace
 
+std::optional<std::int64_t> to_entry_id(std::string_view operation, nb::handle object) {
+  if (PyIndex_Check(object.ptr()) == 0 || is_one_path(object)) return {};
+  if (is_array(object) && array_in(object).ndim() != 0) {
+    throw TypeError(
+        message(operation, "expected one entry, not an array. For many, use paths or column."));
+  }
+  return to_integer(operation, "an entry id", object);
+}
+
 void bind_paths_entries(nb::module_& module, IndexClass& index) {
   bind_stat(module);
   index
       .def("stat", stat, "path"_a.none(), "follow_symlinks"_a.none() = true,
            "Returns what is known of a path or an entry id, or raises OSError as `os.stat` does.")
-      .def(
-          "path",
-          [](const paths::Index& self, nb::handle id) {
-            return to_name(self.path(to_integer("Index.path", "entry_id", id)));
-          },
-          "entry_id"_a.none(), R"(Returns an entry's path from "/".)")
+      .def("path", path_of, "entry_id"_a.none(), R"(Returns an entry's path from "/".)")
       .def("paths", paths_of, "entry_ids"_a.none(),
            "Returns a list of the paths of many entries, such as those that `find` gives.")
       .def("listdir", listdir, "path"_a.none() = "/",

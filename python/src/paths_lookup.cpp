@@ -1,12 +1,12 @@
-// `Index.lookup`, `lookup_async`, `in` and `len`.
+// `Index.lookup`, `lookup_async`, `in` and `len`. The library releases the GIL for large batches.
 
 #include <array>
 #include <cerrno>
 #include <cstring>
+#include <utility>
 
 #include "arguments.hpp"
 #include "conversion.hpp"
-#include "core/blocking.hpp"
 #include "devices.hpp"
 #include "paths.hpp"
 #include "paths_batch.hpp"
@@ -16,26 +16,11 @@ namespace {
 
 using namespace nb::literals;
 
-constexpr std::string_view kLookup = "Index.lookup";
-
-/// Fewer paths than this take less time than handing the GIL over and getting it back.
-constexpr std::int64_t kLeastPathsWithoutGil = 256;
+constexpr std::string_view kLookup = "paths.lookup";
 
 const paths::Index& index_in(PyObject* self) {
-  if (!nb::inst_ready(self)) throw TypeError("Index: this object holds no index.");
+  if (!nb::inst_ready(self)) throw TypeError("paths.Index: this object holds no index.");
   return *nb::inst_ptr<paths::Index>(self);
-}
-
-template <class Body>
-auto run_batch(std::int64_t path_count, const Body& body) {
-  if (path_count < kLeastPathsWithoutGil) return body();
-  const detail::BlockingScope blocking;
-  return body();
-}
-
-Array lookup_packed(const paths::Index& index, const paths::PackedPaths& packed,
-                    const paths::LookupOptions& options) {
-  return run_batch(packed.offsets.size(), [&] { return index.lookup(packed, options); });
 }
 
 /// Reads an array of any library where it lies.
@@ -43,6 +28,18 @@ Array borrow_array(nb::handle object) {
   if (is_array(object)) return array_in(object);
   if (is_nested(object)) return to_array(kLookup, object);
   return convert(object, {.operation = kLookup, .copy = false});
+}
+
+Array borrow_text(nb::handle object) {
+  if (PyUnicode_Check(object.ptr()) || PyList_Check(object.ptr())) {
+    throw TypeError(message(kLookup, "with offsets the paths must be bytes or a uint8 array, not " +
+                                         class_name(object) + "."));
+  }
+  if (is_array(object) || !has_host_buffer(object)) return borrow_array(object);
+  ForeignMemory memory = borrow_buffer(kLookup, object);
+  // Arrow's buffers call their bytes signed.
+  if (memory.view.dtype == DType::int8) memory.view.dtype = DType::uint8;
+  return adopt(std::move(memory), {.operation = kLookup, .copy = false});
 }
 
 struct Arguments {
@@ -84,17 +81,16 @@ PyObject* lookup_any(const paths::Index& index, const Arguments& arguments) {
                          to_flag(kLookup, "follow_symlinks", arguments.follow_symlinks),
       .device = to_optional_device(kLookup, arguments.device)};
   if (arguments.offsets != Py_None) {
-    const paths::PackedPaths packed{borrow_array(arguments.paths), borrow_array(arguments.offsets)};
-    return new_array_object(lookup_packed(index, packed, options));
+    const paths::PackedPaths packed{borrow_text(arguments.paths), borrow_array(arguments.offsets)};
+    return new_array_object(index.lookup(packed, options));
   }
   if (is_one_path(arguments.paths)) {
     const PathText path(kLookup, arguments.paths);
     return PyLong_FromLongLong(index.lookup(path.view(), options.follow_symlinks));
   }
   const PathBatch batch = read_batch(kLookup, arguments.paths, true);
-  if (batch.packed) return new_array_object(lookup_packed(index, *batch.packed, options));
-  return new_array_object(
-      run_batch(std::ssize(batch.views), [&] { return index.lookup(batch.views, options); }));
+  return new_array_object(batch.packed ? index.lookup(*batch.packed, options)
+                                       : index.lookup(batch.views, options));
 }
 
 PyObject* lookup(PyObject* self, PyObject* const* values, Py_ssize_t positional_count,
@@ -115,7 +111,8 @@ int contains(PyObject* self, PyObject* path) {
       [&] {
         const paths::Index& index = index_in(self);
         const std::optional<std::string_view> bytes = bytes_in_place(path);
-        return static_cast<int>(index.lookup(bytes ? *bytes : PathText("Index", path).view()) >= 0);
+        return static_cast<int>(
+            index.lookup(bytes ? *bytes : PathText("paths.Index", path).view()) >= 0);
       },
       -1);
 }
@@ -126,12 +123,11 @@ Py_ssize_t length(PyObject* self) {
 
 paths::PendingLookup start_lookup(const paths::Index& index, nb::handle object,
                                   nb::handle follow_symlinks, nb::handle device) {
-  constexpr std::string_view kAsync = "Index.lookup_async";
+  constexpr std::string_view kAsync = "paths.lookup_async";
   const paths::LookupOptions options{to_flag(kAsync, "follow_symlinks", follow_symlinks),
                                      to_optional_device(kAsync, device)};
   const PathBatch batch = read_batch(kAsync, object, false);
-  return run_batch(std::ssize(batch.views),
-                   [&] { return index.lookup_async(batch.views, options); });
+  return index.lookup_async(batch.views, options);
 }
 
 constexpr const char* kLookupDoc =
@@ -172,11 +168,7 @@ PyType_Slot* paths_lookup_slots() {
 void bind_paths_lookup(nb::module_& module, IndexClass& index) {
   nb::class_<paths::PendingLookup>(module, "PendingLookup")
       .def("done", &paths::PendingLookup::done)
-      .def("wait_for",
-           [](const paths::PendingLookup& self, double seconds) {
-             const detail::BlockingScope blocking;
-             return self.wait_for(seconds);
-           })
+      .def("wait_for", &paths::PendingLookup::wait_for)
       .def("result", &paths::PendingLookup::result);
   index.def("_start_lookup", start_lookup, "paths"_a.none(), "follow_symlinks"_a.none(),
             "device"_a.none());

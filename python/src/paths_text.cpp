@@ -28,6 +28,7 @@ std::optional<std::string_view> bytes_in_place(PyObject* object) {
 }
 
 bool is_one_path(nb::handle object) {
+  if (PyUnicode_CheckExact(object.ptr())) return true;
   if (PyList_CheckExact(object.ptr()) || PyTuple_CheckExact(object.ptr())) return false;
   if (PyUnicode_Check(object.ptr()) || PyBytes_Check(object.ptr())) return true;
   static PyObject* const method_name = PyUnicode_InternFromString("__fspath__");
@@ -35,17 +36,18 @@ bool is_one_path(nb::handle object) {
 }
 
 PathText::PathText(std::string_view operation, nb::handle object) {
+  if (const std::optional<std::string_view> bytes = bytes_in_place(object.ptr())) {
+    spelling_ = nb::borrow(object);
+    view_ = *bytes;
+    return;
+  }
   if (!is_one_path(object)) {
     throw TypeError(message(operation, "a path must be a str, bytes or os.PathLike, not " +
                                            class_name(object) + " " + short_repr(object) + "."));
   }
   spelling_ = checked(PyOS_FSPath(object.ptr()));
-  std::optional<std::string_view> bytes = bytes_in_place(spelling_.ptr());
-  if (!bytes) {
-    encoded_ = checked(PyUnicode_EncodeFSDefault(spelling_.ptr()));
-    bytes = bytes_in_place(encoded_.ptr());
-  }
-  view_ = bytes.value_or("");
+  encoded_ = is_bytes() ? spelling_ : checked(PyUnicode_EncodeFSDefault(spelling_.ptr()));
+  view_ = bytes_in_place(encoded_.ptr()).value_or("");
 }
 
 nb::object to_name(std::string_view name, bool as_bytes) {

@@ -116,7 +116,7 @@ def test_bytes_with_offsets(index, device, dtype):
     text, offsets = pack(PROBES, dtype)
     array = np.frombuffer(text, np.uint8)
     expected = one_by_one(index, PROBES)
-    for data in (text, bytearray(text), array, be.asarray(array), np.repeat(array, 2)[::2]):
+    for data in (text, pa.py_buffer(text), array, be.asarray(array), np.repeat(array, 2)[::2]):
         for ends in (offsets, offsets.tolist(), be.asarray(offsets)):
             assert as_list(index.lookup(data, offsets=ends)) == expected
     assert as_list(index.lookup(text, offsets=offsets[5:9])) == expected[5:8]
@@ -172,6 +172,16 @@ def test_batches_are_given_back(index):
     index.lookup(pa.array([path] * 1000))
     index.lookup(pa.chunked_array([[path]] * 9))
     assert (sys.getrefcount(path), pa.total_allocated_bytes()) == (reference_count, before)
+
+
+def test_a_list_that_is_emptied_meanwhile(index):
+    class Emptying:
+        def __fspath__(self):
+            paths.clear()
+            return PATHS[1]
+
+    paths = ["/" + PATHS[0], Emptying(), *PATHS]
+    assert as_list(index.lookup(paths)) == one_by_one(index, PATHS[:2])
 
 
 def test_futures(index, device):

@@ -158,10 +158,11 @@ def test_ids_that_name_no_entry(index):
         for call in (index.path, index.stat, lambda wrong: index.paths([0, wrong])):
             with pytest.raises(IndexError, match=str(entry_id)):
                 call(entry_id)
-    for wrong in ([True], [0.0], [[0]], 0):
+    for wrong in ([True], [0.0], [[0]], np.int64(0)):
         with pytest.raises(TypeError, match="integers along one axis"):
             index.paths(wrong)
     assert index.paths([]) == []
+    assert index.paths(iter([0])) == ["/"]
 
 
 @pytest.mark.parametrize(
@@ -174,6 +175,8 @@ def test_ids_that_name_no_entry(index):
         (lambda index: index.lookup("f", "x"), "follow_symlinks"),
         (lambda index: index.lookup(None), "not NoneType"),
         (lambda index: index.stat(["f"]), "not list"),
+        (lambda index: index.path(index.lookup(["f"])), "use paths"),
+        (lambda index: index.lookup("f", offsets=[0, 1]), "not str"),
         (lambda index: 3 in index, "not int"),
         (lambda index: Index(), "Index.scan"),
         (lambda index: Index.__new__(Index).lookup("f"), "holds no index"),

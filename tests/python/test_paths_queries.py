@@ -59,6 +59,7 @@ def find(root, *tests):
         ("", {"type": "l"}, ["-type", "l"]),
         ("", {"type": "directory"}, ["-type", "d"]),
         ("", {"min_size_bytes": 5e3}, ["-size", "+4999c"]),
+        (None, {"min_size_bytes": 0.5, "max_size_bytes": np.inf}, ["-size", "+0c"]),
         ("", {"max_size_bytes": 0}, ["-size", "0c"]),
         ("", {"newer_than": MIDDLE_SECONDS}, ["-newermt", f"@{MIDDLE_SECONDS}"]),
         ("", {"older_than": MIDDLE}, ["!", "-newermt", f"@{MIDDLE_SECONDS}"]),
@@ -94,6 +95,8 @@ def test_kinds_of_time(tmp_path):
         assert index.paths(index.find(type="f", newer_than=time)) == ["/after"]
         assert index.paths(index.find(type="f", older_than=time)) == ["/before"]
     assert index.count(type="f", newer_than=datetime.date(2000, 1, 1), older_than=np.inf) == 3
+    assert index.count(newer_than=datetime.datetime.min, older_than=datetime.datetime.max) == 3
+    assert index.count(newer_than=np.datetime64("1000"), older_than=np.datetime64("9999")) == 3
 
 
 def test_no_file_is_newer_or_older_than_its_own_time(index):
@@ -114,6 +117,8 @@ def test_no_file_is_newer_or_older_than_its_own_time(index):
         ({"newer_than": "today"}, TypeError, "newer_than"),
         ({"older_than": np.nan}, ValueError, "older_than"),
         ({"older_than": np.datetime64("NaT", "s")}, ValueError, "older_than"),
+        ({"newer_than": 1_700_000_000 * 10**9}, ValueError, "counts seconds"),
+        ({"pattern": ["a"]}, TypeError, "pattern"),
         ({"owner": "no such user"}, ValueError, "no such user"),
         ({"under": "nope"}, FileNotFoundError, "nope"),
     ],
@@ -130,6 +135,7 @@ def test_totals(root, index):
         files = set(output_of("find", real, "-printf", r"%i %s\n").splitlines())
         assert totals.size_bytes == sum(int(line.split()[1]) for line in files)
         assert totals.disk_bytes == int(output_of("du", "-s", "-B1", real).split()[0])
+        assert totals == index.totals(index.lookup(path))
         assert totals.entry_count == len(find(real)) + 1
         assert totals.directory_count == len(find(real, "-type", "d")) + 1
         assert totals.unknown_size_count == totals.unreadable_count == 0
@@ -166,6 +172,7 @@ def test_listdir(root, index):
             assert (raised.value.errno, raised.value.filename) == (error.errno, path)
         else:
             assert index.listdir(os.fsencode(path)) == expected
+            assert index.listdir(index.lookup(path)) == index.listdir(path)
             assert index.listdir(path) == [os.fsdecode(name) for name in expected]
     assert index.listdir() == ["p"]
 
