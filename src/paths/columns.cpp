@@ -30,6 +30,7 @@ void decode_records(const Image& image, Range ids, Element* elements, const Func
   for (auto id = static_cast<std::uint32_t>(ids.first); id < ids.last; ++id) {
     RecordView record{};
     if (!entries.find_record(id, record)) fail_on_offset(image);
+    record.prefetch_later_ones();
     elements[id] = function(record);
   }
 }

@@ -49,6 +49,9 @@ struct RecordView {
     return static_cast<std::uint8_t>(bytes[kRecordNameLengthAt]);
   }
   [[nodiscard]] BREAKEVEN_HOST_DEVICE const char* name() const { return bytes + kRecordNameAt; }
+
+  /// A CPU's own prefetching falls behind a loop over records.
+  void prefetch_later_ones() const { __builtin_prefetch(bytes + 2048); }
 };
 
 struct EntryView {

@@ -43,6 +43,7 @@ class Adder {
     for (auto id = static_cast<std::uint32_t>(ids.first); id < ids.last; ++id) {
       RecordView record{};
       if (!entries_.find_record(id, record)) fail_on_offset(image_);
+      record.prefetch_later_ones();
       sums.directory_count += (record.kind() & kTypeMask) == kDirectoryType ? 1 : 0;
       sums.unreadable_count += (record.kind() & kUnreadable) != 0 ? 1 : 0;
       if (const std::uint64_t group = link_groups_.code_of(id); group != 0) {

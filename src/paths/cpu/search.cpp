@@ -110,7 +110,6 @@ using TileMarks = std::array<std::uint32_t, kTileMarkWords>;
 /// probes, the literal is tied to an end of the name. Returns a report's flags.
 template <int kProbes>
 [[gnu::flatten, gnu::noinline]] Report sift(const Search& search, Range ids, TileMarks& marks) {
-  constexpr std::ptrdiff_t kPrefetchBytes = 2048;
   // No store can change copies, so that they may stay in registers.
   const EntryView entries = search.entries;
   const Literal literal = search.pattern.literal;
@@ -124,7 +123,7 @@ template <int kProbes>
       if (HWY_UNLIKELY(!entries.find_record(static_cast<std::uint32_t>(first + bit), record))) {
         return kMetBadOffset;
       }
-      __builtin_prefetch(record.bytes + kPrefetchBytes);
+      record.prefetch_later_ones();
       const int length = record.name_length();
       const bool holds = kProbes == 0
                              ? literal.is_in(record.name(), length, finder)

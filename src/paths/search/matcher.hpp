@@ -87,6 +87,9 @@ class Matcher {
     if (!search_.reads_records()) return true;
     RecordView record{};
     if (!search_.entries.find_record(id, record)) return refuse(kMetBadOffset);
+#ifndef __CUDA_ARCH__
+    record.prefetch_later_ones();
+#endif
     if (search_.type != Search::kAnyType && (record.kind() & kTypeMask) != search_.type) {
       return false;
     }
