@@ -11,7 +11,7 @@
 #include "core/fail.hpp"
 #include "devices/cpu/thread_pool.hpp"
 #include "paths/build/fields.hpp"
-#include "paths/build/tree.hpp"
+#include "paths/build/raw_tree.hpp"
 #include "paths/image.hpp"
 #include "paths/index_state.hpp"
 #include "paths/table.hpp"
@@ -33,7 +33,7 @@ bool has_text(const Node& node) {
 
 class Builder {
  public:
-  Builder(std::string_view op, Tree tree, int threads) : op_(op), tree_(std::move(tree)) {
+  Builder(std::string_view op, RawTree tree, int threads) : op_(op), tree_(std::move(tree)) {
     std::size_t most_entries = 1;
     for (const std::span<Node*> listing : tree_.listings) most_entries += listing.size();
     if (most_entries > kMostEntries) fail_too_many_entries(op_);
@@ -105,8 +105,9 @@ class Builder {
       std::uint32_t id;
       std::uint32_t depth;
       std::uint64_t path_length;
+      const std::span<Node*>* listing;
     };
-    std::vector<Pending> pending = {{0, 0, 0}};
+    std::vector<Pending> pending = {{0, 0, 0, &tree_.listings[tree_.root->below]}};
     std::vector<std::size_t> ancestors;
     const auto leave_to = [&](std::size_t depth) {
       for (; ancestors.size() > depth; ancestors.pop_back()) {
@@ -115,11 +116,15 @@ class Builder {
     };
     place_entry(*tree_.root, 0);
     while (!pending.empty()) {
-      const auto [id, depth, path_length] = pending.back();
+      const auto [id, depth, path_length, listing_of_directory] = pending.back();
       pending.pop_back();
+      const std::span<Node*> listing = *listing_of_directory;
+      prefetch_start(listing);
+      if (!pending.empty()) prefetch_start(*pending.back().listing);
+      if (pending.size() > 1) __builtin_prefetch(pending[pending.size() - 2].listing->data());
       leave_to(depth);
       Node& directory = *nodes_[id];
-      const std::span<Node*> listing = tree_.listings[directory.below];
+
       const bool stores_path = path_length <= kLongestPath;
       directory.below = place_text(sizeof(DirectoryRecord) + (stores_path ? path_length : 0));
       const std::uint32_t first_child = entry_count_;
@@ -129,8 +134,10 @@ class Builder {
         Node& node = *listing[index];
         if (node.kind == Node::kVanished) continue;
         if (node.type() == Type::directory) {
-          pending.push_back(
-              {entry_count_, depth + 1, path_length + (depth > 0 ? 1 : 0) + node.name_length});
+          pending.push_back({entry_count_, depth + 1,
+                             path_length + (depth > 0 ? 1 : 0) + node.name_length,
+                             &tree_.listings[node.below]});
+          __builtin_prefetch(pending.back().listing);
         }
         place_entry(node, directory.below);
       }
@@ -174,8 +181,8 @@ class Builder {
       if (record.path_length == DirectoryRecord::kPathNotStored) continue;
       const std::size_t name_at = record.path_length - node.name_length;
       if (name_at > 0) path[name_at - 1] = '/';
-      node.name().copy(path.data() + name_at, node.name_length);
-      path.copy(target, record.path_length);
+      node.copy_name(path.data() + name_at);
+      std::memcpy(target, path.data(), record.path_length);
     }
     for (Node* link : links_) {
       const Attributes& attributes = link->attributes();
@@ -202,7 +209,7 @@ class Builder {
           write(target + kRecordDirectoryAt, std::uint32_t{node.above});
           write(target + kRecordKindAt, node.kind);
           write(target + kRecordNameLengthAt, node.name_length);
-          target += kRecordNameAt + node.name().copy(target + kRecordNameAt, node.name_length);
+          target = node.copy_name(target + kRecordNameAt);
           if (has_text(node)) target = write(target, std::uint32_t{node.below});
         }
       }
@@ -210,7 +217,7 @@ class Builder {
   }
 
   std::string_view op_;
-  Tree tree_;
+  RawTree tree_;
   int threads_ = 1;
   Header header_{};
   char* bytes_ = nullptr;
@@ -224,7 +231,7 @@ class Builder {
 
 }  // namespace
 
-Index build_index(std::string_view op, Tree tree, int threads) {
+Index build_index(std::string_view op, RawTree tree, int threads) {
   return Builder(op, std::move(tree), threads).build();
 }
 

@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "paths/build/tree.hpp"
+#include "paths/build/raw_tree.hpp"
 
 // Packs the attributes of `nodes`, which are in the order of their ids, into columns.
 

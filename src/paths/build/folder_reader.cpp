@@ -24,8 +24,8 @@ constexpr int kLeastNamesPerThread = 128;
 class SystemName {
  public:
   explicit SystemName(const Node& node) {  // NOLINT(cppcoreguidelines-pro-type-member-init)
-    const std::string_view name = node.name_length == 0 ? "." : node.name();
-    bytes_[name.copy(bytes_, name.size())] = '\0';
+    bytes_[0] = '.';
+    *std::max(node.copy_name(bytes_), bytes_ + 1) = '\0';
   }
 
   [[nodiscard]] const char* c_str() const { return bytes_; }
@@ -227,7 +227,7 @@ std::string FolderReader::real_path(const Folder* above, std::string_view name) 
   return path;
 }
 
-void FolderReader::move_results(Tree& tree) {
+void FolderReader::move_results(RawTree& tree) {
   for (const auto& [number, listing] : listings_) {
     if (number >= tree.listings.size()) tree.listings.resize(std::size_t{number} + 1);
     tree.listings[number] = listing;

@@ -12,8 +12,8 @@
 #include <vector>
 
 #include "paths/build/name_sorter.hpp"
+#include "paths/build/raw_tree.hpp"
 #include "paths/build/scan_crew.hpp"
-#include "paths/build/tree.hpp"
 
 namespace breakeven::detail::paths {
 
@@ -31,7 +31,7 @@ OpenFile open_folder(int above, const Folder& folder);
 /// Reads directories into listings, for one thread of a scan.
 class FolderReader {
  public:
-  FolderReader(const Tree& tree, ScanCrew& crew, int thread)
+  FolderReader(const RawTree& tree, ScanCrew& crew, int thread)
       : tree_(tree), crew_(crew), thread_(thread) {}
 
   /// Examines the root, which is open as `descriptor`.
@@ -47,7 +47,7 @@ class FolderReader {
   /// The latest ctime that it met, leaving out those in the future.
   [[nodiscard]] Moment latest_change() const { return latest_change_; }
 
-  void move_results(Tree& tree);
+  void move_results(RawTree& tree);
 
  private:
   struct Found {
@@ -67,7 +67,7 @@ class FolderReader {
               std::string_view outcome);
   [[nodiscard]] std::string real_path(const Folder* above, std::string_view name) const;
 
-  const Tree& tree_;
+  const RawTree& tree_;
   ScanCrew& crew_;
   int thread_;
   Arena nodes_;

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "paths/build/tree.hpp"
+#include "paths/build/raw_tree.hpp"
 
 namespace breakeven::detail::paths {
 

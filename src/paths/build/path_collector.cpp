@@ -128,8 +128,7 @@ PathCollector::PathCollector(Origin origin, Reporter& reporter)
     : reporter_(reporter),
       slots_(64),
       directories_(kRootListing + 1),
-      sizes_(kRootListing + 1),
-      last_found_{"", 0, kRootListing} {
+      root_{"", 0, kRootListing, 0} {
   tree_.origin = origin;
   tree_.root = &Node::make(kept_, "", Type::directory, false);
 }
@@ -149,8 +148,7 @@ void PathCollector::prepare(std::span<const std::string_view> paths) const {
     std::size_t place = hash & mask;
     while (slots_[place].key != nullptr && slots_[place].hash != hash) place = (place + 1) & mask;
     if (const auto* key = reinterpret_cast<const char*>(slots_[place].key)) {
-      __builtin_prefetch(key);
-      __builtin_prefetch(key - 48);
+      for (const int offset : {-48, -16, 23}) __builtin_prefetch(key + offset);
     }
   }
 }
@@ -160,8 +158,8 @@ Flaw PathCollector::add(std::string_view path) {
   const auto [directory, name] = split(without_prefix(path));
   if (!name.empty() && name.size() <= kLongestName && name != "." && name != ".." &&
       name.find('\0') == kNone && path.size() <= kLongestListedPath) {
-    if (const std::uint32_t listing = find_directory(directory)) {
-      append(listing, name, Type::unknown, false);
+    if (Key* found = find_directory(directory)) {
+      append(*found, name, Type::unknown, false);
       return Flaw::none;
     }
   }
@@ -177,21 +175,20 @@ Node& PathCollector::add_member(std::string_view normal, Type type) {
   return append(normal, type, true);
 }
 
-std::uint32_t PathCollector::find_directory(std::string_view path) const {
+PathCollector::Key* PathCollector::find_directory(std::string_view path) {
   const auto is_match = [&](const Key& key) {
     return path == std::string_view(key.path, key.path_length);
   };
-  if (is_match(last_found_)) return last_found_.listing;
-  if (path.empty()) return kRootListing;
+  if (is_match(*last_found_)) return last_found_;
+  if (path.empty()) return &root_;
   const std::uint64_t hash = hash_of(path);
   const std::size_t mask = slots_.size() - 1;
   for (std::size_t place = hash & mask; slots_[place].key != nullptr; place = (place + 1) & mask) {
     if (slots_[place].hash == hash && is_match(*slots_[place].key)) {
-      last_found_ = *slots_[place].key;
-      return last_found_.listing;
+      return last_found_ = slots_[place].key;
     }
   }
-  return Node::kNothingBelow;
+  return nullptr;
 }
 
 void PathCollector::insert(Slot slot) {
@@ -201,38 +198,38 @@ void PathCollector::insert(Slot slot) {
   slots_[place] = slot;
 }
 
-std::uint32_t PathCollector::make_directory(std::string_view normal) {
+PathCollector::Key& PathCollector::make_directory(std::string_view normal) {
   std::string_view known = normal;
-  std::uint32_t listing = 0;
-  while ((listing = find_directory(known)) == Node::kNothingBelow) known = split(known).directory;
-  if (known.size() == normal.size()) return listing;
+  Key* directory = nullptr;
+  while ((directory = find_directory(known)) == nullptr) known = split(known).directory;
+  if (known.size() == normal.size()) return *directory;
   // One copy serves all the new ancestors too.
   const std::string_view path = keys_.copy(normal);
   for (std::size_t first = known.empty() ? 0 : known.size() + 1, last = 0; first < path.size();
        first = last + 1) {
     last = std::min(path.find('/', first), path.size());
     if (directories_.size() >= kMostEntries) fail_too_many_entries(reporter_.op());
-    Node& node = append(listing, path.substr(first, last - first), Type::directory, false);
-    listing = node.below = static_cast<std::uint32_t>(directories_.size());
+    Node& node = append(*directory, path.substr(first, last - first), Type::directory, false);
+    node.below = static_cast<std::uint32_t>(directories_.size());
     directories_.push_back(&node);
-    sizes_.push_back(0);
+
     if (3 * directories_.size() > 2 * slots_.size()) {
       const Zeros<Slot> old = std::exchange(slots_, Zeros<Slot>(2 * slots_.size()));
       for (const Slot& slot : old) {
         if (slot.key != nullptr) insert(slot);
       }
     }
-    last_found_ = {path.data(), static_cast<std::uint32_t>(last), listing};
-    insert({hash_of(path.substr(0, last)), new (keys_.allocate(sizeof(Key))) Key(last_found_)});
+    directory = new (keys_.allocate(sizeof(Key)))
+        Key{path.data(), static_cast<std::uint32_t>(last), node.below, 0};
+    insert({hash_of(path.substr(0, last)), directory});
   }
-  return listing;
+  return *(last_found_ = directory);
 }
 
-Node& PathCollector::append(std::uint32_t listing, std::string_view name, Type type,
-                            bool has_attributes) {
+Node& PathCollector::append(Key& directory, std::string_view name, Type type, bool has_attributes) {
   Node& node = Node::make(nodes_, name, type, has_attributes);
-  node.above = listing;
-  ++sizes_[listing];
+  node.above = directory.listing;
+  ++directory.entry_count;
   ++count_;
   return node;
 }
@@ -246,7 +243,14 @@ void PathCollector::group_by_directory() {
   Arena& memory = tree_.listing_memory.emplace_back();
   auto* const all =
       reinterpret_cast<Node**>(memory.allocate(static_cast<std::size_t>(count_) * sizeof(Node*)));
-  std::vector<std::size_t> places = std::move(sizes_);
+  std::vector<std::size_t> places(directories_.size());
+  places[kRootListing] = root_.entry_count;
+  for (std::size_t place = 0; place < slots_.size(); ++place) {
+    __builtin_prefetch(slots_[std::min(place + 32, slots_.size() - 1)].key);
+    if (const Key* key = slots_[place].key) places[key->listing] = key->entry_count;
+  }
+  slots_ = {};
+  keys_ = {};
   tree_.listings.reserve(places.size());
   std::size_t total = 0;
   for (std::size_t& place : places) {
@@ -271,11 +275,7 @@ void PathCollector::sort_directories() {
     NameSorter sorter;
     std::vector<Node*> overruled;
     for (std::int64_t index = part.first; index < part.last; ++index) {
-      if (index + 1 < part.last) {
-        const std::span<Node*> next = tree_.listings[index + 1];
-        for (const Node* node : next.first(std::min<std::size_t>(next.size(), 16)))
-          __builtin_prefetch(node);
-      }
+      if (index + 2 < part.last) prefetch_start(tree_.listings[index + 2]);
       if (sorter.sort(tree_.listings[index])) merge_namesakes(tree_.listings[index], overruled);
     }
     for (const Node* node : overruled) {
@@ -299,8 +299,6 @@ void PathCollector::sort_directories() {
 }
 
 Index PathCollector::finish() {
-  slots_ = {};
-  keys_ = {};
   group_by_directory();
   sort_directories();
   directories_ = std::vector<Node*>();

@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "core/arithmetic.hpp"
+#include "paths/build/raw_tree.hpp"
 #include "paths/build/reporter.hpp"
-#include "paths/build/tree.hpp"
 
 namespace breakeven::detail::paths {
 
@@ -34,6 +34,8 @@ class PathCollector {
   static constexpr std::size_t kBatchSize = 64;
 
   PathCollector(Origin origin, Reporter& reporter);
+  PathCollector(const PathCollector&) = delete;
+  PathCollector& operator=(const PathCollector&) = delete;
 
   /// Fetches into the cache what `add` will need for up to `kBatchSize` paths.
   void prepare(std::span<const std::string_view> paths) const;
@@ -52,27 +54,29 @@ class PathCollector {
   Index finish();
 
  private:
+  /// A directory. Its path usually lies just before it.
   struct [[gnu::packed]] Key {
     const char* path;
     std::uint32_t path_length;
     std::uint32_t listing;
+    std::uint64_t entry_count;
   };
   struct Slot {
     std::uint64_t hash;
-    const Key* key;
+    Key* key;
   };
 
-  /// Returns the listing of a normal path, or `Node::kNothingBelow`.
-  [[nodiscard]] std::uint32_t find_directory(std::string_view path) const;
-  std::uint32_t make_directory(std::string_view normal);
+  /// Returns null if there is none, as for any path that is not normal.
+  Key* find_directory(std::string_view path);
+  Key& make_directory(std::string_view normal);
   void insert(Slot slot);
-  Node& append(std::uint32_t listing, std::string_view name, Type type, bool has_attributes);
+  Node& append(Key& directory, std::string_view name, Type type, bool has_attributes);
   Node& append(std::string_view normal, Type type, bool has_attributes);
   void group_by_directory();
   void sort_directories();
 
   Reporter& reporter_;
-  Tree tree_;
+  RawTree tree_;
   Arena nodes_;
   Arena kept_;
   std::int64_t count_ = 0;
@@ -80,8 +84,8 @@ class PathCollector {
   Arena keys_;
   Zeros<Slot> slots_;
   std::vector<Node*> directories_;  ///< By listing.
-  std::vector<std::size_t> sizes_;  ///< By listing.
-  mutable Key last_found_;          ///< Most lists keep a directory's entries together.
+  Key root_;
+  Key* last_found_ = &root_;  ///< Most lists keep a directory's entries together.
   std::string normal_;
 };
 

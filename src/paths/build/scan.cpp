@@ -123,10 +123,10 @@ void wait_for_tick_after(Moment change) {
   }
 }
 
-Tree scan_tree(const std::filesystem::path& directory, bool is_one_file_system,
-               Reporter& reporter) {
+RawTree scan_tree(const std::filesystem::path& directory, bool is_one_file_system,
+                  Reporter& reporter) {
   Branch first{nullptr, OpenFile(kScanOp, directory, kFolderFlags), {}};
-  Tree tree;
+  RawTree tree;
   tree.origin = Origin::scan;
   tree.is_one_file_system = is_one_file_system;
   std::error_code error;

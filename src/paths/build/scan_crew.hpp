@@ -13,8 +13,8 @@
 #include <vector>
 
 #include "core/files.hpp"
+#include "paths/build/raw_tree.hpp"
 #include "paths/build/reporter.hpp"
-#include "paths/build/tree.hpp"
 
 namespace breakeven::detail::paths {
 

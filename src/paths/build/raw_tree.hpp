@@ -1,7 +1,9 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <span>
 #include <string>
 #include <string_view>
@@ -74,6 +76,10 @@ struct [[gnu::packed]] Node {
   [[nodiscard]] std::string_view name() const {
     return {reinterpret_cast<const char*>(this + 1), name_length};
   }
+  /// Returns the end of the copy. g++ would turn a `memcpy` of so bounded a size into a slow `rep`.
+  char* copy_name(char* target) const {
+    return static_cast<char*>(std::memmove(target, this + 1, name_length)) + name_length;
+  }
   [[nodiscard]] Attributes& attributes() {
     return *reinterpret_cast<Attributes*>(reinterpret_cast<char*>(this + 1) + name_length);
   }
@@ -82,7 +88,7 @@ struct [[gnu::packed]] Node {
   }
 };
 
-struct Tree {
+struct RawTree {
   Origin origin = Origin::list;
   bool is_one_file_system = false;
   std::string real_root;
@@ -97,19 +103,27 @@ struct Tree {
 /// Returns the type that the bits of a `st_mode` stand for.
 Type type_of_mode(unsigned mode);
 
-/// Asks for the node that a loop over `nodes` will soon reach. Those of a shuffled list lie far
-/// apart.
-inline void prefetch_ahead(std::span<Node* const> nodes, std::size_t index) {
-  constexpr std::size_t kDistance = 16;
-  if (index + kDistance >= nodes.size()) return;
-  const char* node = reinterpret_cast<const char*>(nodes[index + kDistance]);
+// The nodes of a shuffled list lie far apart, so loops over them ask for them early.
+
+inline constexpr std::size_t kPrefetchDistance = 16;
+
+[[gnu::always_inline]] inline void prefetch_node(const Node* node) {
   __builtin_prefetch(node);
-  __builtin_prefetch(node + 32);
+  __builtin_prefetch(reinterpret_cast<const char*>(node) + 32);
+}
+
+[[gnu::always_inline]] inline void prefetch_start(std::span<Node* const> nodes) {
+  for (const Node* node : nodes.first(std::min(nodes.size(), kPrefetchDistance)))
+    prefetch_node(node);
+}
+
+[[gnu::always_inline]] inline void prefetch_ahead(std::span<Node* const> nodes, std::size_t index) {
+  if (index + kPrefetchDistance < nodes.size()) prefetch_node(nodes[index + kPrefetchDistance]);
 }
 
 /// Writes the index, whose bytes depend on the tree alone. @throws ValueError naming `op` if it is
 /// larger than the format allows.
-Index build_index(std::string_view op, Tree tree, int threads);
+Index build_index(std::string_view op, RawTree tree, int threads);
 
 [[noreturn]] void fail_too_many_entries(std::string_view op);
 

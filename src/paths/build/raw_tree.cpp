@@ -1,4 +1,4 @@
-#include "paths/build/tree.hpp"
+#include "paths/build/raw_tree.hpp"
 
 #include <sys/stat.h>
 
