@@ -115,7 +115,7 @@ __device__ inline bool has_whole_words(const PackedBatch& batch, std::int64_t fi
 }
 
 // NOLINTNEXTLINE(misc-definitions-in-headers): one file includes it for each compiler.
-__global__ void __launch_bounds__(kLookupThreads, 4)
+__global__ void __launch_bounds__(kLookupThreads, 3)
     look_up_paths(const LookupArguments arguments) {
   __shared__ std::uint32_t keys[kKeyCount];
   for (auto word = static_cast<int>(threadIdx.x); word < kKeyCount; word += kLookupThreads) {
