@@ -4,6 +4,7 @@
 
 #include <atomic>
 #include <chrono>
+#include <exception>
 #include <thread>
 
 #include "core/blocking.hpp"
@@ -82,6 +83,20 @@ void restore_gil(void* state) {
 
 std::shared_ptr<void> python_owner(void* resource, void (*release)(void*)) {
   return std::shared_ptr<Loan>(new Loan{resource, release}, drop);
+}
+
+void call_with_gil(const std::function<void()>& body) {
+  std::exception_ptr error;
+  ParkIfUnwound guard;
+  const PyGILState_STATE state = PyGILState_Ensure();
+  try {
+    body();
+  } catch (const std::exception&) {
+    error = std::current_exception();
+  }
+  PyGILState_Release(state);
+  guard.unwinding = false;
+  if (error) std::rethrow_exception(error);
 }
 
 void bind_interpreter(nb::module_& /*module*/) {

@@ -11,6 +11,7 @@
 #include "array_type.hpp"
 #include "core/blocking.hpp"
 #include "devices.hpp"
+#include "interpreter.hpp"
 #include "module.hpp"
 #include "paths_batch.hpp"
 
@@ -34,15 +35,17 @@ paths::BuildOptions to_build_options(nb::handle build) {
       .one_file_system = nb::cast<bool>(build.attr("one_file_system")),
       .on_problem =
           [build](const paths::Problem& problem) {
-            const nb::gil_scoped_acquire gil;
-            build.attr("report")(problem.error_number, to_text(problem.message),
-                                 to_name(problem.path));
+            call_with_gil([&] {
+              build.attr("report")(problem.error_number, to_text(problem.message),
+                                   to_name(problem.path));
+            });
           },
       .on_progress =
           [build](std::int64_t entry_count) {
-            const nb::gil_scoped_acquire gil;
-            if (PyErr_CheckSignals() != 0) throw nb::python_error();
-            build.attr("advance")(entry_count);
+            call_with_gil([&] {
+              if (PyErr_CheckSignals() != 0) throw nb::python_error();
+              build.attr("advance")(entry_count);
+            });
           },
   };
 }

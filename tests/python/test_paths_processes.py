@@ -96,6 +96,29 @@ def test_ctrl_c_stops_a_build(run_script):
     assert run_script(script) == "stopped"
 
 
+def test_a_daemon_thread_may_be_building_at_the_exit(run_script):
+    script = """
+        import threading, time
+        from breakeven.paths import Index
+
+        def linger(entry_count):
+            building.set()
+            while True:
+                time.sleep(0.001)
+
+        class SlowExit:
+            def __del__(self, sleep=time.sleep):
+                sleep(0.05)
+
+        building = threading.Event()
+        options = {"paths": ["a"], "on_progress": linger}
+        threading.Thread(target=Index.from_paths, kwargs=options, daemon=True).start()
+        time.slow_exit = SlowExit()
+        print(building.wait())
+    """
+    assert run_script(script) == "True"
+
+
 def test_unreadable_directories(run_script):
     script = """
         import errno, os, tempfile, warnings
