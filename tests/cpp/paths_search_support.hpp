@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "breakeven/paths.hpp"
-#include "paths/build/tree.hpp"
+#include "paths/build/raw_tree.hpp"
 #include "paths/image.hpp"
 #include "paths/index_state.hpp"
 
@@ -32,7 +32,7 @@ struct Sample {
 /// Takes the root first, with an empty path, and each directory before its entries.
 inline paths::Index index_of_samples(const std::vector<Sample>& samples) {
   namespace build = detail::paths;
-  build::Tree tree;
+  build::RawTree tree;
   tree.origin = build::Origin::archive;
   tree.node_memory.resize(1);
   std::map<std::string, std::uint32_t> listing_of;
