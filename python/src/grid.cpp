@@ -7,7 +7,6 @@
 #include <utility>
 
 #include "arguments.hpp"
-#include "array/npy.hpp"
 #include "bgzf_arguments.hpp"
 #include "breakeven/errors.hpp"
 #include "breakeven/views.hpp"
@@ -208,9 +207,7 @@ void bind_grid(nb::module_& module) {
   module.def("_grid_diffuse", diffuse, any, any, any, any);
   module.def(
       "_grid_load",
-      [](nb::handle path) {
-        return detail::read_npy("Torus.load", to_path("Torus.load", "path", path));
-      },
+      [](nb::handle path) { return Torus::load(to_path("Torus.load", "path", path)).array(); },
       any);
   module.def(
       "_grid_render",

@@ -12,6 +12,7 @@
 #include "breakeven/grid.hpp"
 #include "breakeven/views.hpp"
 #include "core/fail.hpp"
+#include "core/text.hpp"
 #include "grid/live_grid.hpp"
 #include "grid/matching.hpp"
 #include "grid/regions.hpp"
@@ -120,7 +121,7 @@ Torus::Torus(const Array& grid, const Rule& rule) {
 
 Torus Torus::load(const std::filesystem::path& path, const Rule& rule) {
   const Array grid = detail::read_npy("Torus.load", path);
-  detail::grid::check_plane("Torus.load", "file's array", grid);
+  detail::grid::check_plane("Torus.load", "array in " + detail::quote_path(path.native()), grid);
   return Torus(grid, rule);
 }
 
