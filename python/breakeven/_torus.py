@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from os import PathLike
+from types import EllipsisType
 from typing import Any, NamedTuple, Self, SupportsIndex, overload
 
 from . import _core
@@ -9,7 +10,8 @@ from ._core import Array, Device, DType
 
 Edges = str | tuple[str, str]
 _Path = str | bytes | PathLike[str] | PathLike[bytes]
-_Span = SupportsIndex | slice
+_Range = slice | EllipsisType
+_Span = SupportsIndex | _Range
 
 # A notebook shows the longer side of a picture at about this length.
 _PICTURE_PIXELS = 512
@@ -115,11 +117,11 @@ class Torus:
     @overload
     def __getitem__(self, key: tuple[SupportsIndex, SupportsIndex]) -> float: ...
     @overload
-    def __getitem__(self, key: tuple[slice, _Span] | tuple[_Span, slice]) -> Array: ...
-    def __getitem__(self, key: tuple[_Span, _Span]) -> float | Array:
+    def __getitem__(self, key: _Span | tuple[_Range, _Span] | tuple[_Span, _Range]) -> Array: ...
+    def __getitem__(self, key: _Span | tuple[_Span, _Span]) -> float | Array:
         return self._live.get(key)
 
-    def __setitem__(self, key: tuple[_Span, _Span], value: Any) -> None:
+    def __setitem__(self, key: _Span | tuple[_Span, _Span], value: Any) -> None:
         self._live.set(key, cells_of(value))
 
     def fill(self, value: float) -> None:
@@ -181,9 +183,10 @@ class Torus:
         return numpy.asarray(self.array, dtype=dtype)
 
     def __reduce__(self) -> tuple[Any, ...]:
+        cells = self.array.to_device(self.device)
         return _restore, (
             type(self),
-            self.array.to_device(self.device),
+            cells,
             tuple(self.rule),
             self.step_count,
         )

@@ -45,11 +45,14 @@ grid::Cell to_cell(std::string_view operation, nb::handle y, nb::handle x) {
   return {to_integer(operation, "y", y), to_integer(operation, "x", x)};
 }
 
-/// One axis of a key: an integer, or a slice that wraps.
+/// One axis of a key: an integer, a slice that wraps, or `...`.
 struct Span {
-  Span(nb::handle key, std::int64_t axis_length) : is_slice(PySlice_Check(key.ptr()) != 0) {
-    if (!is_slice) {
-      first = to_integer(kTorus, "an index that is no slice", key);
+  Span(nb::handle key, std::int64_t axis_length) : length(axis_length) {
+    if (key.is(nb::ellipsis())) return;
+    if (PySlice_Check(key.ptr()) == 0) {
+      first = to_integer(kTorus, "a coordinate", key);
+      length = 1;
+      is_slice = false;
       return;
     }
     const auto field = [&](const char* name) {
@@ -71,15 +74,18 @@ struct Span {
     }
   }
 
-  bool is_slice;
+  bool is_slice = true;
   std::int64_t first = 0;
-  std::int64_t length = 1;
+  std::int64_t length;
 };
 
 std::pair<Span, Span> to_spans(const Torus& torus, nb::handle key) {
-  if (!PyTuple_Check(key.ptr()) || nb::len(key) != 2) {
-    throw IndexError(message(
-        kTorus, "an index must be [y, x], with integers or slices, not " + short_repr(key) + "."));
+  if (!PyTuple_Check(key.ptr())) {
+    return {Span(key, torus.height()), Span(nb::ellipsis(), torus.width())};
+  }
+  if (nb::len(key) != 2) {
+    throw IndexError(
+        message(kTorus, "an index must be [y, x] or [y], not " + short_repr(key) + "."));
   }
   const auto pair = nb::borrow<nb::tuple>(key);
   return {Span(pair[0], torus.height()), Span(pair[1], torus.width())};
@@ -96,8 +102,10 @@ nb::object get_item(Torus& torus, nb::handle key) {
 
 void set_item(Torus& torus, nb::handle key, nb::handle value) {
   const auto [y, x] = to_spans(torus, key);
-  if (!y.is_slice && !x.is_slice && (PyFloat_Check(value.ptr()) || PyLong_Check(value.ptr()))) {
-    return settled(torus).set({y.first, x.first}, to_real(kTorus, "a cell", value));
+  if (PyFloat_Check(value.ptr()) || PyLong_Check(value.ptr())) {
+    const double number = to_real(kTorus, "a cell", value);
+    if (!y.is_slice && !x.is_slice) return settled(torus).set({y.first, x.first}, number);
+    return settled(torus).set_region({y.first, x.first}, y.length, x.length, number);
   }
   Array values = borrow(kTorus, value);
   if (!x.is_slice && values.ndim() == 1) values = expand_dims(values, {1});

@@ -18,7 +18,11 @@ constexpr double kOperationsPerCell = 2;
 /// Kernels fuse about this many steps into a pass over memory.
 constexpr std::int64_t kStepsPerPass = 10;
 /// A narrower row takes as long as one of this many cells.
-constexpr std::int64_t kLeastRowCells = 16;
+constexpr std::int64_t kLeastRowCells = 64;
+/// A step of fewer cells takes as long as one of this many.
+constexpr std::int64_t kLeastStepCells = 1024;
+/// Rows of a multiple of this length are aligned for wide loads.
+constexpr std::int64_t kAlignedRowCells = 16;
 /// Fewer cells than this leave a GPU partly idle.
 constexpr std::int64_t kLeastLaunchCells = std::int64_t{1} << 21;
 
@@ -29,14 +33,17 @@ std::uint64_t magnitude(std::int64_t count, std::int64_t most) {
 
 }  // namespace
 
-Load load_of(const Stencil& stencil, std::int64_t grid_count, std::int64_t steps) {
-  const auto row_count = static_cast<double>(grid_count * stencil.y.length);
-  const double row_bytes = static_cast<double>(stencil.x.length * cell_bytes(stencil.type));
+std::int64_t charged_cells(const Stencil& stencil, std::int64_t cell_count) {
+  const std::int64_t row_count = cell_count / stencil.x.length;
+  return std::max({cell_count, row_count * kLeastRowCells, kLeastStepCells});
+}
+
+Load load_of(const Stencil& stencil, std::int64_t cell_count, std::int64_t steps) {
+  const auto pass_count = static_cast<double>(divide_up(steps, kStepsPerPass));
   const double weight = kOperationsPerCell * (stencil.type == CellType::float32 ? 1 : 2) *
                         (stencil.has_nine_points ? 1.5 : 1);
-  return {.bytes = 2 * row_count * row_bytes * static_cast<double>(divide_up(steps, kStepsPerPass)),
-          .operations = row_count *
-                        static_cast<double>(std::max(stencil.x.length, kLeastRowCells)) * weight *
+  return {.bytes = 2 * static_cast<double>(cell_count * cell_bytes(stencil.type)) * pass_count,
+          .operations = static_cast<double>(charged_cells(stencil, cell_count)) * weight *
                         static_cast<double>(steps)};
 }
 
@@ -53,11 +60,11 @@ DiffuseTask::DiffuseTask(const Array& grid, const Stencil& stencil, std::int64_t
     for (Port& port : ports) port.bytes_per_item = cell_count * item_size(dtype_);
   }
 
-  load = load_of(stencil, item_count, steps);
+  load = load_of(stencil, grid.size(), steps);
   family = "diffuse";
   signature = hash_values(0, stencil.type, stencil.has_nine_points, stencil.y.edge, stencil.x.edge,
                           magnitude(stencil.y.length, 4096), magnitude(stencil.x.length, 4096),
-                          magnitude(steps, 64), stencil.x.length % kLeastRowCells == 0);
+                          magnitude(steps, 64), stencil.x.length % kAlignedRowCells == 0);
   result_bytes = target.size_bytes();
   result_kind = signature;
 }

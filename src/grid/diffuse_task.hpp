@@ -6,8 +6,11 @@
 
 namespace breakeven::detail::grid {
 
-/// Returns what `steps` steps of `grid_count` grids ask of a device.
-Load load_of(const Stencil& stencil, std::int64_t grid_count, std::int64_t steps);
+/// Returns how many cells of a large grid take as long as a batch of `cell_count` in all.
+std::int64_t charged_cells(const Stencil& stencil, std::int64_t cell_count);
+
+/// Returns what `steps` steps of such a batch ask of a device.
+Load load_of(const Stencil& stencil, std::int64_t cell_count, std::int64_t steps);
 
 /// Some steps of a batch of grids, which are its items.
 class DiffuseTask final : public Task {

@@ -35,11 +35,13 @@ constexpr double kAtOnceFactor = 8;
 /// their weight against the limit for array ops.
 constexpr double kTinyGridWeight = 16;
 constexpr std::int64_t kLeastCellsPerThread = 65536;
-constexpr double kLeastAcceleratorStepSeconds = 1e-6;
+/// Guesses are worst for small grids, whose steps are mostly overhead, so they err on the slow
+/// side.
+constexpr double kLeastGuessedStepSeconds = 2e-6;
 
-bool is_small_on_host(const Array& grid, double weight, Device device) {
+bool may_stay_on_host(const Array& grid, Device device) {
   const StateLock lock;
-  return allows_host(device) && is_small(grid.size(), weight) && Access::on_host(grid) != nullptr;
+  return allows_host(device) && Access::on_host(grid) != nullptr;
 }
 
 /// Calls `submit` with the task for some steps, and then lets `grid` show the result.
@@ -62,9 +64,9 @@ void take_steps(Array& grid, const Stencil& stencil, std::int64_t steps, const S
 
 double guess_step_seconds(const Array& grid, const Stencil& stencil, const Backend& backend) {
   constexpr std::int64_t kSteps = 1000;
-  const Load load = load_of(stencil, grid.size() / (stencil.y.length * stencil.x.length), kSteps);
-  const double seconds = backend.prior_seconds(load) / kSteps;
-  if (!backend.id().is_cpu()) return std::max(seconds, kLeastAcceleratorStepSeconds);
+  const Load load = load_of(stencil, grid.size(), kSteps);
+  const double seconds = std::max(backend.prior_seconds(load) / kSteps, kLeastGuessedStepSeconds);
+  if (!backend.id().is_cpu()) return seconds;
   const auto most_threads = static_cast<double>(divide_up(grid.size(), kLeastCellsPerThread));
   return std::max(seconds, core_seconds(load) / kSteps / most_threads);
 }
@@ -104,7 +106,9 @@ bool is_private(const Array& grid) {
 
 bool step_at_once(Array& grid, const Stencil& stencil, std::int64_t steps, Device device) {
   const StateLock lock;
-  if (!is_small_on_host(grid, std::max(1.0, static_cast<double>(steps) / kAtOnceFactor), device)) {
+  const double weight = static_cast<double>(steps) / kAtOnceFactor;
+  if (!is_small(grid.size()) || !is_small(charged_cells(stencil, grid.size()), weight) ||
+      !may_stay_on_host(grid, device)) {
     return false;
   }
   take_steps(grid, stencil, steps, run_at_once);
@@ -128,7 +132,7 @@ std::int64_t Stepper::slice_steps(const Array& grid, const Stencil& stencil, std
 std::int64_t Stepper::take_slice(Array& grid, const Stencil& stencil, std::int64_t steps,
                                  Device device, bool awaits) {
   compute(*current_value(*Access::storage(grid)));
-  const bool is_tiny = is_small_on_host(grid, kTinyGridWeight, device);
+  const bool is_tiny = is_small(grid.size(), kTinyGridWeight) && may_stay_on_host(grid, device);
   const std::int64_t slice = slice_steps(grid, stencil, steps, is_tiny ? Device::cpu() : device);
   const bool is_awaited = awaits || slice < steps;
   const double start_seconds = now_seconds();

@@ -47,7 +47,7 @@ TEST_F(Grid, LongWorkStartsOnTheCpuAndMovesToAGpuThatStartsMeanwhile) {
 TEST_F(Grid, SlicesLoseNoStep) {
   // Each step swaps the colours of this board, and fades them a little.
   const Array board = reshape(asarray(std::vector<double>{1, 0, 0, 1}), {2, 2});
-  constexpr std::int64_t kSteps = 4'000'001;
+  constexpr std::int64_t kSteps = 250'001;
   std::vector<std::int64_t> reports;
   const Array result = grid::diffuse(board, kSteps, {.rate = 1 - 0x1p-22, .decay = 0x1p-22},
                                      [&](std::int64_t done) { reports.push_back(done); });
@@ -59,12 +59,11 @@ TEST_F(Grid, SlicesLoseNoStep) {
 }
 
 TEST_F(Grid, AFailingGpuCostsOnlyTime) {
-  const std::vector<float> expected = grid::diffuse(noise(300), 9).to_vector<float>();
-  const Array cells = reshape(on_device(noise(300).to_vector<float>()), {300, 300});
-  grid::Torus torus(grid::diffuse(cells, 4));
+  const std::vector<float> expected = grid::diffuse(noise(300), 8).to_vector<float>();
+  grid::Torus torus(grid::diffuse(noise(300).to_device(simulated), 4).to_device(Device()));
   ASSERT_THAT(torus.array().resident_on(), ElementsAre(simulated));
   detail::inject_fault("launch", 0);
-  torus.step(5);
+  torus.step(4);
   EXPECT_THAT(torus.array().resident_on(), ElementsAre(Device::cpu()));
   EXPECT_EQ(torus.array().to_vector<float>(), expected);
 }

@@ -62,7 +62,7 @@ def test_nothing_outside_shares_the_cells(device, shape):
         for array in (source, snapshot, doubled / 2):
             assert_same_bits(array, u)
     torus = Torus(u)
-    torus[:, :] = u
+    torus[:] = u
     u[:] = 0
     assert torus[1, 1] > 0
 
@@ -89,7 +89,15 @@ def test_forms_of_index(device):
     u = noise((6, 8))
     torus = Torus(u)
     assert torus[-1, 8] == torus[np.int8(5), 2**62] == torus[-(2**63) + 1, -8] == u[5, 0]
-    for key in [np.s_[:, :], np.s_[-2:, :-1], np.s_[2:-2, 3], np.s_[1, 2:], np.s_[3:3, :]]:
+    for key in [
+        ...,
+        -1,
+        np.s_[..., 2],
+        np.s_[-2:, :-1],
+        np.s_[2:-2, 3],
+        np.s_[1, 2:],
+        np.s_[3:3, :],
+    ]:
         assert_same_bits(torus[key], u[key])
     assert_same_bits(torus[4:2, 0], u[[4, 5, 0, 1], 0])
     torus[:, 9] = u[:, 1] = np.arange(6)
@@ -236,7 +244,7 @@ def test_fill_drops_the_steps_that_are_due():
         (lambda t: t.set_rule(speed=1), TypeError, "'speed' is none of"),
         (lambda t: t.step(-1), ValueError, "zero or more"),
         (lambda t: t.step(2**63 - 1), OverflowError, "64 bits"),
-        (lambda t: t[0], IndexError, r"\[y, x\]"),
+        (lambda t: t[0, 0, 0], IndexError, r"\[y, x\]"),
         (lambda t: t[0.5, 0], TypeError, "integer"),
         (lambda t: t[::2, 0], ValueError, "step"),
         (lambda t: t[: 2**62, : 2**62], ValueError, "shape"),
