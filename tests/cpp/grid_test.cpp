@@ -36,7 +36,7 @@ TEST_F(Grid, LongWorkStartsOnTheCpuAndMovesToAGpuThatStartsMeanwhile) {
   const auto on_progress = [&](std::int64_t done_steps) {
     reports.push_back(done_steps);
     detail::purchase_worker().drain();
-    if (counter("uploads") > uploads || reports.size() == 100) throw Stop();
+    if (counter("uploads") > uploads || reports.size() == 1000) throw Stop();
   };
   EXPECT_THROW((void)grid::diffuse(noise(40), kEndless, {}, on_progress), Stop);
   EXPECT_EQ(counter("uploads"), uploads + 1);

@@ -141,6 +141,15 @@ def test_any_input_is_read_and_left_unchanged(device, steps):
         assert_same_bits(np.asarray(source).astype("float32"), original)
 
 
+def test_memory_lent_through_dlpack(device):
+    u = noise((200, 200))[::2]
+
+    class Lender:
+        __dlpack__, __dlpack_device__ = u.__dlpack__, u.__dlpack_device__
+
+    assert_same_bits(diffuse(Lender(), 3), diffuse(u, 3))
+
+
 def test_the_result_does_not_follow_its_input(device):
     u = noise((300, 300))
     results = [diffuse(u, steps) for steps in (0, 1)]
