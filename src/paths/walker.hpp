@@ -4,11 +4,12 @@
 #include <cstdint>
 
 #include "paths/tree.hpp"
+#include "paths/tree_reader.hpp"
 
 // Resolves any path, a component at a time, as path_resolution(7) says. This is the meaning of a
 // lookup on every device; nvcc compiles it too, as C++17.
 //
-// It trusts no offset. It ends whatever the index holds, since each step consumes a component of
+// It ends whatever the index holds, since each step consumes a component of
 // the path or of one of at most 40 targets.
 
 namespace breakeven::detail::paths {
@@ -34,7 +35,8 @@ BREAKEVEN_HOST_DEVICE inline std::int64_t error_below(const Tree& tree, std::uin
 template <class Guard>
 class Walker {
  public:
-  BREAKEVEN_HOST_DEVICE Walker(const Tree& tree, const Guard& guard) : tree_(tree), guard_(guard) {}
+  BREAKEVEN_HOST_DEVICE Walker(const Tree& tree, const Guard& guard)
+      : tree_(tree), reader_(tree, guard) {}
 
   /// Returns an id, minus an errno, or `kDamaged`.
   BREAKEVEN_HOST_DEVICE std::int64_t resolve(const char* path, std::int64_t length, bool follows) {
@@ -59,19 +61,6 @@ class Walker {
     const char* end;
   };
 
-  struct Entry {
-    std::uint32_t id;
-    std::uint32_t directory;
-    std::uint8_t kind;
-    int name_length;
-    const char* name;
-
-    /// Only for a directory or a link.
-    [[nodiscard]] BREAKEVEN_HOST_DEVICE std::uint32_t text() const {
-      return load_unaligned<std::uint32_t>(name + name_length);
-    }
-  };
-
   /// The directory that the walk has reached.
   struct Place {
     std::uint32_t id;
@@ -88,17 +77,19 @@ class Walker {
     int link_count = 0;
     // The frames from this one up hold targets, in which ".." can leave the tree.
     int first_target_depth = is_real ? 0 : kMostLinksFollowed + 1;
+    const char* stretch_end = text.at;  // A leap to there has been tried.
     go_to_root(is_real);
     for (;;) {
       while (text.at != text.end && *text.at == '/') ++text.at;
       if (text.at == text.end) {
         if (depth == 0) return is_outside() ? -EXDEV : std::int64_t{place_.id};
         text = suspended[--depth];
+        stretch_end = text.at;
         if (depth < first_target_depth) first_target_depth = kMostLinksFollowed + 1;
         continue;
       }
       const char* const name = text.at;
-      while (text.at != text.end && *text.at != '/') ++text.at;
+      text.at = end_of_name(text);
       const auto length = static_cast<int>(text.at - name);
 
       std::int64_t outcome = kUndecided;
@@ -108,22 +99,22 @@ class Walker {
         outcome = go_toward_root(name, length);
       } else {
         Entry entry{};
-        const std::uint64_t sum =
-            length > kLongestName
-                ? 0
-                : place_.prefix.sum + sum_of(tree_.keys, place_.prefix.length, name, length);
-        outcome = find(name, length, sum, entry);
-        if (outcome != kUndecided) return outcome;
+        std::uint64_t sum = 0;
+        if (name < stretch_end || !leap(name, text, stretch_end, entry, sum)) {
+          outcome = find(name, length, entry, sum);
+          if (outcome != kUndecided) return outcome;
+        }
         // A trailing slash counts: it asks for a directory.
         const bool is_last = text.at == text.end && depth == 0;
         if (is_last && !(follows && is_symlink(entry.kind))) return entry.id;
         if (is_directory(entry.kind)) {
-          go_down(entry, sum);
+          go_down(entry, sum, static_cast<int>(text.at - name));
         } else if (is_symlink(entry.kind)) {
           if (link_count++ == kMostLinksFollowed) return -ELOOP;
           if (text.at != text.end) suspended[depth++] = text;
           if (depth < first_target_depth) first_target_depth = depth;
           outcome = begin_target(entry, text);
+          stretch_end = text.at;
         } else {
           return error_below(tree_, entry.kind);
         }
@@ -155,8 +146,8 @@ class Walker {
     return kUndecided;
   }
 
-  BREAKEVEN_HOST_DEVICE void go_down(const Entry& entry, std::uint64_t sum) {
-    const int path_length = place_.prefix.length + entry.name_length;
+  BREAKEVEN_HOST_DEVICE void go_down(const Entry& entry, std::uint64_t sum, int length) {
+    const int path_length = place_.prefix.length + length;
     const bool is_deep = place_.is_deep || path_length > kLongestPath;
     place_ = {
         entry.id, entry.text(), entry.kind, is_deep,
@@ -173,16 +164,16 @@ class Walker {
     }
     Entry entry{};
     Entry parent{};
-    if (!read_by_id(place_.id, entry)) return kDamaged;
+    if (!reader_.read_by_id(place_.id, entry)) return kDamaged;
     const std::uint64_t offset = std::uint64_t{entry.directory} * 4;
-    const auto* directory = read_text<DirectoryRecord>(offset);
-    if (directory == nullptr || !read_by_id(directory->id, parent)) return kDamaged;
+    const auto* directory = reader_.template read_text<DirectoryRecord>(offset);
+    if (directory == nullptr || !reader_.read_by_id(directory->id, parent)) return kDamaged;
 
     const bool is_deep = directory->path_length > kLongestPath;
     Prefix prefix = prefix_of_deep_directory(parent.id);
     if (!is_deep && place_.is_deep) {
       const auto length = static_cast<int>(directory->path_length);
-      const char* path = read_bytes(offset + sizeof(DirectoryRecord), directory->path_length);
+      const char* path = reader_.read_path(entry.directory, length);
       if (path == nullptr) return kDamaged;
       prefix = prefix_after(tree_.keys, sum_of(tree_.keys, 0, path, length), length);
     } else if (!is_deep) {
@@ -199,9 +190,9 @@ class Walker {
 
   BREAKEVEN_HOST_DEVICE std::int64_t begin_target(const Entry& link, Text& text) {
     const std::uint64_t offset = std::uint64_t{link.text()} * 4;
-    const auto* record = read_text<LinkRecord>(offset);
+    const auto* record = reader_.template read_text<LinkRecord>(offset);
     if (record == nullptr) return kDamaged;
-    const char* target = read_bytes(offset + sizeof(LinkRecord), record->target_length);
+    const char* target = reader_.read_bytes(offset + sizeof(LinkRecord), record->target_length);
     if (target == nullptr) return kDamaged;
     // Only an archive can hold such targets.
     if (record->target_length == 0) return -ENOENT;
@@ -211,76 +202,60 @@ class Walker {
     return kUndecided;
   }
 
-  /// Looks for a name in the current directory.
-  BREAKEVEN_HOST_DEVICE std::int64_t find(const char* name, int length, std::uint64_t sum,
-                                          Entry& entry) const {
-    Probe probe = probe_for(sum, tree_.bucket_count);
-    for (int probes = 0; probes < kMostProbes && length <= kLongestName; ++probes) {
-      guard_(Section::table, probe.bucket * sizeof(Bucket), sizeof(Bucket));
-      const Bucket& bucket = tree_.bucket(probe.bucket);
-      for (int slot = 0; slot < kBucketSlots; ++slot) {
-        if (bucket.tags[slot] != probe.tag) continue;
-        if (!read_record(record_offset(bucket, slot), entry)) return kDamaged;
-        if (entry.directory == place_.text && entry.name_length == length &&
-            are_equal(entry.name, name, length)) {
-          return kUndecided;
-        }
-      }
-      if (!may_have_passed(bucket, probe.tag)) break;
-      probe.bucket = tree_.bucket_after(probe.bucket);
+  /// Looks for a name in the current directory, and gives its entry and the sum of its path.
+  BREAKEVEN_HOST_DEVICE std::int64_t find(const char* name, int length, Entry& entry,
+                                          std::uint64_t& sum) const {
+    if (length > kLongestName) return error_for_absent(place_.kind, length);
+    sum = place_.prefix.sum + sum_of(tree_.keys, place_.prefix.length, name, length);
+    const Finding finding = reader_.find(sum, entry, [&](const Entry& other) {
+      return other.directory == place_.text && other.name_length == length &&
+             are_equal(other.name, name, length);
+    });
+    if (finding == Finding::absent) return error_for_absent(place_.kind, length);
+    return finding == Finding::found ? kUndecided : kDamaged;
+  }
+
+  /// Tries to take the whole stretch of plain names from `start` in one probe, which spares the
+  /// cache misses of the directories between. If that finds anything but a link, `text` moves on.
+  BREAKEVEN_HOST_DEVICE bool leap(const char* start, Text& text, const char*& end, Entry& entry,
+                                  std::uint64_t& sum) const {
+    const char* name = start;
+    for (end = text.at; end != text.end;) {
+      const char* const next = end + 1;
+      const char* const next_end = end_of_name({next, text.end});
+      if (next_end == next || dot_count(next, static_cast<int>(next_end - next)) != 0) break;
+      name = next;
+      end = next_end;
     }
-    return error_for_absent(place_.kind, length);
+    const int known_length = place_.prefix.length;
+    const auto length = static_cast<int>(end - start);
+    if (name == start || place_.is_deep || known_length + length > kLongestPath) return false;
+    const char* const known =
+        known_length == 0 ? start : reader_.read_path(place_.text, known_length - 1);
+    const auto between_length = static_cast<int>(name - 1 - start);
+    const auto is_wanted = [&](const Entry& other) {
+      if (other.name_length != end - name || !are_equal(other.name, name, other.name_length))
+        return false;
+      const char* const path = reader_.read_path(other.directory, known_length + between_length);
+      return path != nullptr && are_equal(path + known_length, start, between_length) &&
+             (known_length == 0 ||
+              (are_equal(path, known, known_length - 1) && path[known_length - 1] == '/'));
+    };
+    sum = place_.prefix.sum + sum_of(tree_.keys, known_length, start, length);
+    if (known == nullptr || reader_.find(sum, entry, is_wanted) != Finding::found ||
+        is_symlink(entry.kind))
+      return false;
+    text.at = end;
+    return true;
   }
 
-  BREAKEVEN_HOST_DEVICE bool read_record(std::uint64_t offset, Entry& entry) const {
-    if (offset >= tree_.records_bytes || tree_.records_bytes - offset < kRecordNameAt) return false;
-    guard_(Section::records, offset, kRecordNameAt);
-    const char* const record = tree_.start_of(Section::records) + offset;
-    entry = {load_unaligned<std::uint32_t>(record + kRecordIdAt),
-             load_unaligned<std::uint32_t>(record + kRecordDirectoryAt),
-             static_cast<std::uint8_t>(record[kRecordKindAt]),
-             static_cast<std::uint8_t>(record[kRecordNameLengthAt]), record + kRecordNameAt};
-    const bool has_text = is_directory(entry.kind) || is_symlink(entry.kind);
-    const std::uint64_t size_bytes = kRecordNameAt + entry.name_length + (has_text ? 4 : 0);
-    if (tree_.records_bytes - offset < size_bytes) return false;
-    guard_(Section::records, offset, size_bytes);
-    return entry.id < tree_.entry_count;
-  }
-
-  BREAKEVEN_HOST_DEVICE bool read_by_id(std::uint32_t id, Entry& entry) const {
-    return id < tree_.entry_count &&
-           read_record(element<std::uint64_t>(Section::group_starts, id / kGroupSize) +
-                           element<std::uint16_t>(Section::record_starts, id),
-                       entry);
-  }
-
-  template <class Number>
-  [[nodiscard]] BREAKEVEN_HOST_DEVICE Number element(Section section, std::uint32_t index) const {
-    guard_(section, index * sizeof(Number), sizeof(Number));
-    return reinterpret_cast<const Number*>(tree_.start_of(section))[index];
-  }
-
-  /// Returns null unless the bytes lie in `texts`.
-  [[nodiscard]] BREAKEVEN_HOST_DEVICE const char* read_bytes(std::uint64_t offset,
-                                                             std::uint64_t size_bytes) const {
-    if (offset + size_bytes > tree_.texts_bytes) return nullptr;
-    guard_(Section::texts, offset, size_bytes);
-    return tree_.start_of(Section::texts) + offset;
-  }
-
-  template <class Head>
-  [[nodiscard]] BREAKEVEN_HOST_DEVICE const Head* read_text(std::uint64_t offset) const {
-    return reinterpret_cast<const Head*>(read_bytes(offset, sizeof(Head)));
-  }
-
-  BREAKEVEN_HOST_DEVICE static bool are_equal(const char* left, const char* right, int length) {
-    int difference = 0;
-    for (int at = 0; at < length; ++at) difference |= left[at] ^ right[at];
-    return difference == 0;
+  BREAKEVEN_HOST_DEVICE static const char* end_of_name(Text text) {
+    while (text.at != text.end && *text.at != '/') ++text.at;
+    return text.at;
   }
 
   const Tree& tree_;
-  const Guard& guard_;
+  TreeReader<Guard> reader_;
   Place place_{};
   /// While the walk is above the tree, it is at this much of the real location; else at all of it.
   int located_length_ = 0;

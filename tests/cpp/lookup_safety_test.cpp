@@ -38,9 +38,13 @@ TEST_P(LookupSafety, AHashNeverDecidesAlone) {
   const Paths asked{"padding/", twin, twin + "/f", name, name + "/f", "padding/"};
   const Index one = Index::from_paths(views_of({name + "/f"}));
   EXPECT_EQ(ask(one, asked), (Answers{-ENOENT, -ENOENT, -ENOENT, 1, 2, -ENOENT}));
+  EXPECT_EQ(ask(one, {".//" + twin + "/f", ".//" + name + "/f"}), (Answers{-ENOENT, 2}));
   const Paths both{name + "/f", twin + "/f", name, twin};
   const Index two = Index::from_paths(views_of(both));
   expect_found(two, both, ask(two, both));
+  const Paths below{name + "/d/f", twin + "/d/f"};
+  const Index three = Index::from_paths(views_of(below));
+  expect_found(three, below, ask(three, {name + "//d/f", twin + "//d/f"}));
 }
 
 TEST_P(LookupSafety, NamesThatCrowdTheTableGetAnotherSeed) {

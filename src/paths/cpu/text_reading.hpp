@@ -32,7 +32,7 @@ struct PlainBytes {
   }
 
   static bool are_equal(const char* left, const char* right, int length) {
-    return std::memcmp(left, right, static_cast<std::size_t>(length)) == 0;
+    return paths::are_equal(left, right, length);
   }
 
   static int last_slash(const char* text, int length) {
