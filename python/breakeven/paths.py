@@ -5,10 +5,10 @@ too. Each entry has an id from 0, the root, to `len(index) - 1`.
 """
 
 import os
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, AnyStr, Literal, NamedTuple, NoReturn, Self, SupportsIndex, Unpack, overload
 
-from . import _paths_core, _runtime
+from . import _paths_core
 from ._bgzf_streams import PATH_TYPES, Path
 from ._core import Array, Device
 from ._paths_arguments import (
@@ -22,6 +22,7 @@ from ._paths_arguments import (
     to_file,
 )
 from ._paths_core import FormatError, Stat
+from ._paths_future import Future
 
 __all__ = [
     "TYPES",
@@ -66,36 +67,6 @@ class Change(NamedTuple):
 
     kind: Literal["added", "removed", "modified"]
     path: str
-
-
-class Future(_runtime.Future):
-    """A lookup that `Index.lookup_async` started. It can be awaited."""
-
-    _work: Any
-
-    def __init__(self, work: _paths_core.PendingLookup, is_one_path: bool) -> None:
-        self._work = work
-        self._result = ()
-        self._is_one_path = is_one_path
-
-    def result(self, timeout: float | None = None) -> Any:
-        """Waits, then returns what `lookup` would have, or raises what it raised.
-
-        Raises TimeoutError after `timeout` seconds; the work goes on.
-        """
-        super().result(timeout)
-        ids = self._work.result()
-        return int(ids[0]) if self._is_one_path else ids
-
-    def __await__(self) -> Generator[Any, None, Any]:
-        import asyncio
-
-        if not self.done():
-            # One turn of the loop lets other tasks add their requests, and is often long enough.
-            yield from asyncio.sleep(0).__await__()
-        if not self.done():
-            return (yield from asyncio.to_thread(self.result).__await__())
-        return self.result()
 
 
 class Index(_paths_core.Index):

@@ -74,20 +74,24 @@ class Shuffled:
         self._starts = np.concatenate([[0], ends + 1])
         self._start = self._stop = 0
 
-    def _take(self, count: int) -> bytes:
+    @cached_property
+    def _text(self) -> NDArray[np.uint8]:
+        return np.frombuffer(self._lines.replace(b"\n", b""), np.uint8)
+
+    def _advance(self, count: int) -> NDArray[Any]:
+        """Returns where each line of the next batch starts, and where the last one ends."""
         self._start = self._stop if self._stop + count <= len(self.paths) else 0
         self._stop = self._start + count
-        return self._lines[self._starts[self._start] : self._starts[self._stop] - 1]
+        return self._starts[self._start : self._stop + 1]
 
     def strings(self, count: int) -> list[str]:
         """New objects, as a program would have read them, and not the keys of a peer's dict."""
-        return os.fsdecode(self._take(count)).split("\n")
+        starts = self._advance(count)
+        return os.fsdecode(self._lines[starts[0] : starts[-1] - 1]).split("\n")
 
     def packed(self, count: int) -> tuple[be.Array, be.Array]:
-        text = self._take(count).replace(b"\n", b"")
-        starts = self._starts[self._start : self._stop + 1]
-        offsets = starts - starts[0] - np.arange(count + 1)
-        return be.asarray(np.frombuffer(text, np.uint8)), be.asarray(offsets)
+        offsets = self._advance(count) - np.arange(self._start, self._stop + 1)
+        return be.asarray(self._text[offsets[0] : offsets[-1]]), be.asarray(offsets - offsets[0])
 
     def last_positions(self) -> NDArray[Any]:
         """Where in the list the paths of the latest batch are."""
