@@ -9,6 +9,7 @@
 #include "breakeven/errors.hpp"
 #include "breakeven/eval.hpp"
 #include "breakeven/explain.hpp"
+#include "breakeven/grid.hpp"
 #include "breakeven/interop.hpp"
 #include "breakeven/linalg.hpp"
 #include "breakeven/machine.hpp"

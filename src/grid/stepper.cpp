@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <chrono>
+#include <set>
 #include <thread>
+#include <vector>
 
 #include "array/compute.hpp"
 #include "array/graph.hpp"
@@ -71,6 +73,13 @@ double guess_step_seconds(const Array& grid, const Stencil& stencil, const Backe
   return std::max(seconds, core_seconds(load) / kSteps / most_threads);
 }
 
+/// The devices that have taken steps, guarded by the engine lock. Any other may turn out to lack a
+/// compiler, and a slice that was cut for it would keep the CPU for a minute.
+std::set<const Backend*>& proven_backends() {
+  static auto& backends = *new std::set<const Backend*>;
+  return backends;
+}
+
 /// Where the planner is likely to send a long slice.
 struct Outlook {
   const Backend* backend = &cpu_backend();
@@ -81,8 +90,7 @@ Outlook outlook_for(const Array& grid, Device device) {
   if (!device.is_auto()) return {&backend_for(device)};
   Outlook outlook;
   for (Backend* backend : automatic_accelerators()) {
-    // A slice that suits a GPU repays the compiling of its kernels at once.
-    if (backend->state() != DeviceState::ready) {
+    if (backend->state() != DeviceState::ready || !proven_backends().contains(backend)) {
       outlook.may_gain_accelerator |= backend->state() != DeviceState::unusable;
     } else if (grid.size() * item_size(grid.dtype()) <= backend->memory_bytes() / 3) {
       return {backend};
@@ -94,7 +102,8 @@ Outlook outlook_for(const Array& grid, Device device) {
 const Backend* holder_of(const Array& grid) {
   const StateLock lock;
   // A batch that was downloaded as it was computed has a copy on the host too.
-  return Access::value(grid)->buffer.holders().back();
+  const std::vector<Backend*> holders = Access::value(grid)->buffer.holders();
+  return holders.empty() ? &cpu_backend() : holders.back();
 }
 
 }  // namespace
@@ -150,8 +159,10 @@ std::int64_t Stepper::take_slice(Array& grid, const Stencil& stencil, std::int64
     if (is_awaited) await(target);
   });
   const double seconds = now_seconds() - start_seconds;
+  const Backend* holder = holder_of(grid);
+  proven_backends().insert(holder);
   if (is_awaited && seconds >= kLeastTimedSeconds) {
-    backend_ = holder_of(grid);
+    backend_ = holder;
     step_seconds_ = seconds / static_cast<double>(slice);
     was_refused_ = backend_->id().is_cpu() && (was_refused_ || seconds > 4 * kSliceSeconds);
   }

@@ -40,6 +40,31 @@ def test_tiny_grids_never_start_a_gpu(run_script):
     assert run_script(script) == "0 0"
 
 
+def test_a_gpu_that_cannot_compile_leaves_the_slices_short(run_script):
+    script = """
+    import os, signal
+    import breakeven as be
+    from breakeven._core import _testing
+
+    u = be.ones((2048, 2048), dtype=be.float32)
+    be.eval(u)
+    be.zeros(1, device=_testing.simulate_device(True))
+    _testing.inject_fault("compile", 0)
+
+    def stop_after_a_slice(*_):
+        if report.steps:
+            print(report.steps[0].name.split()[-2], flush=True)
+            os._exit(0)
+
+    with be.explain() as report:
+        signal.signal(signal.SIGALRM, stop_after_a_slice)
+        signal.setitimer(signal.ITIMER_REAL, 0.05, 0.05)
+        be.grid.diffuse(u, 10**15)
+    """
+    # One that was cut for the simulated device would have over 100,000 steps.
+    assert 0 < int(run_script(script).split()[0]) < 20_000
+
+
 def test_endless_work_can_be_interrupted_forked_and_left(run_script):
     script = """
     import os, signal
