@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "array/graph.hpp"
 #include "array/routine/cuda/launcher.hpp"
 #include "runtime/residency.hpp"
 
@@ -10,6 +11,8 @@ namespace breakeven::detail {
 
 // NOLINTNEXTLINE(performance-no-int-to-ptr)
 void* Queue::stream() const { return reinterpret_cast<void*>(backend_.native_queue()); }
+
+bool Queue::takes_host_path() const { return is_host() && is_small(0); }
 
 void* Queue::allocate(std::int64_t size_bytes) {
   Buffer& buffer =

@@ -29,6 +29,9 @@ class Queue {
 
   /// If not, it is a CUDA device, and current.
   [[nodiscard]] bool is_host() const { return !BREAKEVEN_WITH_CUDA || backend_.id().is_cpu(); }
+  /// Says whether to take a fast path for the CPU. While tests force recording it is false there
+  /// too, so that they check the steps that a GPU takes.
+  [[nodiscard]] bool takes_host_path() const;
   [[nodiscard]] Backend& backend() const { return backend_; }
   /// The `cudaStream_t`.
   [[nodiscard]] void* stream() const;

@@ -7,6 +7,7 @@
 #include "array/compute.hpp"
 #include "array/graph.hpp"
 #include "array/routine/cuda/launcher.hpp"
+#include "array/write.hpp"
 #include "core/hash.hpp"
 #include "devices/registry.hpp"
 #include "runtime/device_choice.hpp"
@@ -19,11 +20,22 @@ namespace {
 /// Work of up to so many times the limit for fused ops ends before a GPU could answer.
 constexpr double kAtOnceFactor = 8;
 
-/// An array's row-major elements. While it holds their value, writers make a copy.
+/// An array's elements. While it holds their value, writers make a copy.
 struct Elements {
   std::shared_ptr<Value> value;
   Range bytes;
+  std::int64_t lead_bytes = 0;  ///< Those before the first element, if a stride is negative.
 };
+
+Elements elements_in_place(const Array& array) {
+  auto value = current_value(*Access::storage(array));
+  if (array.size() == 0) return {std::move(value), {}};
+  const std::int64_t item_bytes = item_size(array.dtype());
+  const Range extent = extent_of(array.shape(), Access::strides(array), Access::offset(array));
+  return {std::move(value),
+          {extent.first * item_bytes, extent.last * item_bytes},
+          (Access::offset(array) - extent.first) * item_bytes};
+}
 
 Elements elements_of(const Array& array, Device device) {
   const std::int64_t item_bytes = item_size(array.dtype());
@@ -46,10 +58,13 @@ class RoutineTask final : public Task {
     signature = hash_bytes(routine.name, routine.signature);
     ports.reserve(arrays.size());
     for (std::size_t index = 0; index < arrays.size(); ++index) {
-      const auto& [value, bytes] = arrays[index];
+      const auto& [value, bytes, lead_bytes] = arrays[index];
       signature = hash_values(signature, value->dtype);
       if (bytes.size() == 0) continue;
-      if (index >= routine.inputs.size()) {
+      if (index == routine.inputs.size() + routine.outputs.size()) {
+        ports.push_back({&value->buffer, Use::update});
+        result_bytes += bytes.size();
+      } else if (index >= routine.inputs.size()) {
         ports.push_back({&value->buffer, Use::write});
         result_bytes += bytes.size();
       } else if (const std::size_t port = port_of(*value); port < ports.size()) {
@@ -62,8 +77,10 @@ class RoutineTask final : public Task {
   }
 
   [[nodiscard]] std::string name() const override {
-    const auto& output = routine_.outputs[0];
-    const bool has_input = !routine_.inputs.empty();
+    const auto output = routine_.target != nullptr
+                            ? Routine::Output{routine_.target->dtype(), routine_.target->shape()}
+                            : routine_.outputs[0];
+    const bool has_input = !routine_.inputs.empty() && routine_.target == nullptr;
     return fmt::format("{} {} {}", family,
                        name_of(has_input ? routine_.inputs[0].dtype() : output.dtype),
                        to_string(has_input ? routine_.inputs[0].shape() : output.shape));
@@ -94,9 +111,10 @@ class RoutineTask final : public Task {
   void run_on(Backend& backend, Memory memory, void* library) const {
     std::vector<void*> pointers;
     pointers.reserve(arrays_.size());
-    for (const auto& [value, bytes] : arrays_) {
-      pointers.push_back(
-          bytes.size() == 0 ? nullptr : static_cast<char*>(memory[port_of(*value)]) + bytes.first);
+    for (const auto& [value, bytes, lead_bytes] : arrays_) {
+      pointers.push_back(bytes.size() == 0 ? nullptr
+                                           : static_cast<char*>(memory[port_of(*value)]) +
+                                                 bytes.first + lead_bytes);
     }
     Queue queue(backend, std::move(pointers), routine_.inputs.size(), ports, library);
     routine_.work(queue);
@@ -106,12 +124,46 @@ class RoutineTask final : public Task {
   const std::vector<Elements>& arrays_;
 };
 
+bool is_on_host(const Elements& input) { return input.value->on_host() != nullptr; }
+
 bool is_small(const Load& load) {
   const double additions = core_seconds(load) / core_seconds({.operations = 1});
   return detail::is_small(1, additions / kAtOnceFactor);
 }
 
+/// Runs a routine that has a target, which is added to `arrays` once no one else can see it.
+void update(const Routine& routine, std::vector<Elements>& arrays, Device device) {
+  Storage& storage = *Access::storage(*routine.target);
+  const auto inputs = std::span(arrays).first(routine.inputs.size());
+  const auto try_to_take_target = [&] {
+    const StateLock lock;
+    if (storage.value->node || (storage.value.use_count() > 1 && !storage.value->is_shared())) {
+      return false;
+    }
+    arrays.push_back(elements_in_place(*routine.target));
+    return true;
+  };
+  if (allows_host(device) && is_small(routine.load)) {
+    const StateLock lock;
+    if (std::ranges::all_of(inputs, is_on_host) && storage.value->buffer.is_host_only() &&
+        try_to_take_target()) {
+      return run_at_once(RoutineTask(routine, arrays));
+    }
+  }
+  const EngineLock lock;
+  for (const Elements& input : inputs) compute(*input.value);
+  while (!try_to_take_target()) make_exclusive(storage, device, Purpose::none);
+  run(RoutineTask(routine, arrays), {device});
+}
+
 }  // namespace
+
+bool may_overlap(const Array& target, const Array& input) {
+  const StateLock lock;
+  const Value& written = *Access::value(target);
+  const Value& read = *Access::value(input);
+  return &written == &read || (written.is_shared() && read.is_shared());
+}
 
 std::vector<Array> run(const Routine& routine) {
   const Device device = routine.device
@@ -119,8 +171,10 @@ std::vector<Array> run(const Routine& routine) {
                             : device_of(routine.name, std::vector<Operand>(routine.inputs.begin(),
                                                                            routine.inputs.end()));
   std::vector<Elements> arrays;
-  arrays.reserve(routine.inputs.size() + routine.outputs.size());
-  for (const Array& input : routine.inputs) arrays.push_back(elements_of(input, device));
+  arrays.reserve(routine.inputs.size() + routine.outputs.size() + 1);
+  for (const Array& input : routine.inputs) {
+    arrays.push_back(routine.keeps_strides ? elements_in_place(input) : elements_of(input, device));
+  }
   std::vector<Array> results;
   results.reserve(routine.outputs.size());
   for (const auto& [dtype, shape] : routine.outputs) {
@@ -130,13 +184,17 @@ std::vector<Array> run(const Routine& routine) {
     arrays.push_back({value, {0, value->buffer.size_bytes()}});
     results.push_back(Access::make(std::move(value), shape, device));
   }
+  if (routine.target != nullptr) {
+    update(routine, arrays, device);
+    return results;
+  }
   const RoutineTask task(routine, arrays);
   if (task.result_bytes == 0) return results;
 
   const auto inputs = std::span(arrays).first(routine.inputs.size());
   if (allows_host(device) && is_small(routine.load)) {
     const StateLock lock;
-    if (std::ranges::all_of(inputs, [](const Elements& input) { return input.value->on_host(); })) {
+    if (std::ranges::all_of(inputs, is_on_host)) {
       run_at_once(task);
       return results;
     }

@@ -42,7 +42,16 @@ struct Routine {
   const CudaLibrary* library = nullptr;
   /// By default that of the inputs.
   std::optional<Device> device = {};
+  /// If set, no input is copied: the work gets its first element, and follows its strides.
+  bool keeps_strides = false;
+  /// A writable array, not empty, that the work changes in place: the output after the others, with
+  /// its own strides. Inputs that could overlap it are the caller's to copy; see `may_overlap`. The
+  /// step that writes it has to be the last, so that a failure leaves it as it was.
+  const Array* target = nullptr;
 };
+
+/// Says whether a write to `target` could change `input`.
+bool may_overlap(const Array& target, const Array& input);
 
 /// Returns the outputs. Small work on host data runs at once, with no planning.
 std::vector<Array> run(const Routine& routine);
