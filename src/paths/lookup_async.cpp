@@ -4,11 +4,16 @@
 #include <condition_variable>
 #include <exception>
 #include <limits>
+#include <memory>
 #include <mutex>
 #include <optional>
+#include <span>
+#include <utility>
 #include <vector>
 
+#include "array/value.hpp"
 #include "breakeven/paths.hpp"
+#include "core/blocking.hpp"
 #include "core/system.hpp"
 #include "paths/index_state.hpp"
 #include "paths/packing.hpp"

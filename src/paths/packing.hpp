@@ -1,11 +1,11 @@
 #pragma once
 
 #include <cstdint>
-#include <memory>
 #include <span>
 #include <string_view>
+#include <utility>
 
-#include "array/value.hpp"
+#include "array/host_elements.hpp"
 #include "breakeven/paths.hpp"
 
 namespace breakeven::detail::paths {
@@ -13,9 +13,9 @@ namespace breakeven::detail::paths {
 /// Returns a new array of one axis on the host, whose `elements` the caller fills.
 template <class Element>
 Array host_array(std::int64_t size, Device device, Element*& elements) {
-  auto value = std::make_shared<Value>(dtype_of<Element>(), size);
-  elements = reinterpret_cast<Element*>(value->buffer.create_on_host());
-  return Access::make(std::move(value), {size}, device);
+  auto [array, bytes] = make_on_host({size}, dtype_of<Element>(), device);
+  elements = reinterpret_cast<Element*>(bytes);
+  return std::move(array);
 }
 
 /// Copies paths end to end, on the host. Those too long to look up are cut, and stay too long.

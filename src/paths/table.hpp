@@ -11,6 +11,7 @@
 
 namespace breakeven::detail::paths {
 
+/// The `word_key` of each position.
 using Keys = std::array<std::uint32_t, kKeyCount>;
 
 Keys keys_for(std::uint64_t seed);

@@ -9,6 +9,7 @@
 
 namespace breakeven::detail::paths::cpu {
 
+/// Tries the shortcut, and walks what that leaves.
 template <class Bytes>
 struct Loops {
   static std::int64_t one(const Resolver& resolver, std::string_view path, bool follows) {
