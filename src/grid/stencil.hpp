@@ -52,6 +52,10 @@ __host__ __device__
     cell_at(Axis axis, std::int64_t position) {
   if (position >= 0 && position < axis.length) return position;
   if (axis.edge == EdgeKind::constant) return -1;
+  // Every step asks for these two, and the division below is slow.
+  if (position == -1 || position == axis.length) {
+    return (position < 0) == (axis.edge == EdgeKind::wrap) ? axis.length - 1 : 0;
+  }
   const std::int64_t period = axis.edge == EdgeKind::wrap ? axis.length : 2 * axis.length;
   const std::int64_t rest = position % period;
   const std::int64_t phase = rest < 0 ? rest + period : rest;

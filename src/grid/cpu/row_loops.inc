@@ -154,9 +154,12 @@ void step_plain(const char* const* sources, char* target, const Stencil& stencil
   T* results = reinterpret_cast<T*>(target);
   const auto keep = static_cast<T>(stencil.keep);
   const auto spread = static_cast<T>(stencil.spread);
-  const auto step_one = [&](std::int64_t x) {
-    const auto at = [&](int row, int shift) {
-      const std::int64_t column = cell_at(stencil.x, x + shift);
+  const std::int64_t last = stencil.x.length - 1;
+  const std::int64_t before = cell_at(stencil.x, -1);
+  const std::int64_t after = cell_at(stencil.x, last + 1);
+  const auto step_one = [&](std::int64_t x) __attribute__((always_inline)) {
+    const auto at = [&](int row, int shift) __attribute__((always_inline)) {
+      const std::int64_t column = x + shift < 0 ? before : (x + shift > last ? after : x + shift);
       return column < 0 ? static_cast<T>(stencil.edge_value) : rows[row][column];
     };
     step_cells<OneLane<T>, has_nine_points, clamps>(at, keep, spread, results + x);
@@ -167,7 +170,6 @@ void step_plain(const char* const* sources, char* target, const Stencil& stencil
     step_cells<L, has_nine_points, clamps>(at, keep, spread, results + x);
   };
 
-  const std::int64_t last = stencil.x.length - 1;
   if (last <= L::kCount) {
     for (std::int64_t x = 0; x <= last; ++x) step_one(x);
     return;

@@ -28,7 +28,9 @@ constexpr std::int64_t kDeepest = 64;
 
 constexpr double kSecondsPerUnit = 0.7e-9;
 constexpr double kFoldedRowCost = 2;
-constexpr double kPlainCellCost = 4;  ///< Of one that no vector covers.
+constexpr double kMovedRowCost = 15;
+constexpr double kPieceCost = 8;
+constexpr double kPlainCellCost = 2;  ///< Of one that no vector covers.
 constexpr double kGatherThreadsCost = 5000;
 constexpr std::int64_t kCachedGridBytes = kMebibyte;
 constexpr double kLeastTimedSeconds = 100e-6;
@@ -68,8 +70,16 @@ double tile_cost(const Stencil& stencil, const Tiling& tiling, Width width, int 
   const auto depth = static_cast<double>(tiling.depth);
   // Rows shorter than a square of vectors are folded cell by cell.
   const double folding_cost = tiling.vector_count < lane_count ? lane_count / 2.0 : 0;
+  // A margin is gathered in pieces: a cell at a time if it is mirrored, else a grid's row at a
+  // time.
+  const std::int64_t margin_cells =
+      tiling.vector_count * lane_count * tiling.strip_count - stencil.x.length;
+  const std::int64_t piece_count =
+      stencil.x.edge == EdgeKind::reflect ? margin_cells : margin_cells / stencil.x.length;
   return (vectors + kFoldedRowCost) *
-         (rows * (pass_cost + folding_cost) + width.step_cost * depth * (rows - depth));
+             (rows * (pass_cost + folding_cost) + width.step_cost * depth * (rows - depth)) +
+         rows * (kMovedRowCost +
+                 kPieceCost * static_cast<double>(tiling.strip_count == 1 ? piece_count : 0));
 }
 
 /// Returns nothing if `width` cannot serve the run.
@@ -110,8 +120,10 @@ std::vector<Tiling> list_tilings(const Run& run, int lane_count) {
   const auto vectors = static_cast<double>(run.grid_count * stencil.y.length *
                                            divide_up(stencil.x.length, lane_count));
   Tiling shared;
+  // Threads meet after each pass, unless they have grids of their own.
+  const std::int64_t steps_apart = run.grid_count > 1 ? run.steps : std::min(run.steps, kDeepest);
   shared.thread_count =
-      useful_thread_count(vectors * (static_cast<double>(run.steps) + 2) * kSecondsPerUnit);
+      useful_thread_count(vectors * (static_cast<double>(steps_apart) + 2) * kSecondsPerUnit);
   shared.shares_grids = shared.thread_count == 1 || run.grid_count >= 4 * shared.thread_count;
 
   std::vector<Tiling> tilings;
@@ -120,6 +132,12 @@ std::vector<Tiling> list_tilings(const Run& run, int lane_count) {
         !tilings.empty() && tilings[0].strip_count == 1 && width.most_row_bytes > 0;
     auto tiling = is_needless ? std::nullopt : best_tiling(run, shared, width, lane_count);
     if (!tiling) continue;
+    if (!shared.shares_grids &&
+        tiling->prior_seconds <
+            4 * kGatherThreadsCost * kSecondsPerUnit * static_cast<double>(tiling->pass_count)) {
+      const auto alone = best_tiling(run, {.shares_grids = true}, width, lane_count);
+      if (alone->prior_seconds < tiling->prior_seconds) tiling = alone;
+    }
     // Runs that differ by less than two times in cells and steps learn from each other.
     tiling->signature = hash_values(0, width.most_row_bytes, stencil.type, stencil.has_nine_points,
                                     std::bit_width<std::uint64_t>(run.steps),

@@ -26,7 +26,7 @@ struct Tiling {
   double prior_seconds = 0;
   std::uint64_t signature = 0;  ///< Equal for tilings whose priors are equally far off.
   /// What the cost model should learn the run's time as; nothing if that is too short to matter.
-  std::optional<Activity> timing;
+  std::optional<Activity> timing = {};
 };
 
 /// Returns the tiling with the least estimated time for each width of strip that suits the run.
