@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <iterator>
 #include <system_error>
 
@@ -104,7 +105,8 @@ std::string_view path_on_line(std::string_view line) {
 }  // namespace
 
 ListReader::ListReader(const std::filesystem::path& file, Reporter& reporter, bool is_prompt)
-    : source_(decoded(decompressed(std::make_shared<FileSource>(file, reporter)))),
+    : reporter_(reporter),
+      source_(decoded(decompressed(std::make_shared<FileSource>(file, reporter)))),
       separator_(find_separator(*source_, is_prompt)) {}
 
 std::span<const std::string_view> ListReader::next() {
@@ -127,13 +129,28 @@ std::span<const std::string_view> ListReader::next() {
     source_->consume(bytes.size() - rest.size());
     seen = rest.size();
   }
+  if (batch_.empty()) warn_of_padding();
   return batch_;
+}
+
+// A name may end in a space, so none is trimmed. But hardly most names of a list do.
+void ListReader::warn_of_padding() const {
+  if (padded_count_ < 3 || 2 * padded_count_ < earlier_count_) return;
+  reporter_.report(
+      {source_->name(), EINVAL,
+       fmt::format(
+           "{}: {} lines of {} end in a space or a tab, which is taken as part of the name. "
+           "Remove those if they are not.",
+           source_->op(), padded_count_, quote_path(source_->name()))});
 }
 
 void ListReader::add(std::string_view item, bool is_terminated) {
   batch_.push_back(separator_ == '\0' ? item : path_on_line(item));
   if (item.size() > kLongestLine) refuse(batch_.size() - 1, describe(Flaw::long_path));
-  if (separator_ != '\0') return;
+  if (separator_ != '\0') {
+    if (batch_.back().ends_with(' ') || batch_.back().ends_with('\t')) ++padded_count_;
+    return;
+  }
   // An editor or `echo` adds a line end.
   if (!is_terminated && (item == "\n" || item == "\r\n")) {
     batch_.back() = {};

@@ -28,11 +28,14 @@ class ListReader {
 
  private:
   void add(std::string_view item, bool is_terminated);
+  void warn_of_padding() const;
 
+  Reporter& reporter_;
   std::shared_ptr<Source> source_;
   char separator_;
   std::vector<std::string_view> batch_;
   std::size_t earlier_count_ = 0;
+  std::size_t padded_count_ = 0;  ///< Lines that end in white space.
 };
 
 /// Passes on the paths of a list as they come, without the blank lines.

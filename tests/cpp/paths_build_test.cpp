@@ -68,6 +68,10 @@ TEST_F(PathsFromList, NamesStayAsTheyAre) {
   EXPECT_EQ(contents(from_list("a\nb\r\0 \0\xff\0...\0"s)),
             (Strings{" ", "...", "a\nb\r", "\xff"}));
   EXPECT_EQ(contents(from_list(" a \nb\\c\nBZh9\n#d\n")), (Strings{" a ", "#d", "BZh9", "b\\c"}));
+  EXPECT_EQ(contents(Index::from_list(write("a \r\nb\t\nc \n"), collecting())),
+            (Strings{"a ", "b\t", "c "}));
+  ASSERT_EQ(problems.size(), 1U);
+  EXPECT_THAT(problems[0].message, HasSubstr("3 lines"));
   // Some of the pairs straddle two reads.
   std::u16string wide = u"\ufeff";
   for (int line = 0; line < 60000; ++line) wide += u"\U0001F600\n";

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <functional>
 #include <memory>
 #include <string>
 #include <utility>
@@ -42,24 +43,27 @@ class Builder {
     nodes_ = Zeros<Node*>(most_entries);
   }
 
-  Index build() {
+  Index build(const std::function<void()>& between_stages) {
     place_entries();
     tree_.listings = decltype(tree_.listings)();
     tree_.listing_memory.clear();
     for (Node* link : links_)
       link->below = place_text(sizeof(LinkRecord) + link->attributes().link_target_length);
     plan_header();
+    between_stages();
 
     const Zeros<char> bytes(header_.file_bytes);
     bytes_ = bytes.data();
     write(bytes_, header_);
     tree_.real_root.copy(start_of(Section::root), tree_.real_root.size());
     write_texts();
+    between_stages();
     write_records();
     write_fields(entries(), header_, bytes_, threads_);
     tree_ = {};
     nodes_ = {};
     directories_ = decltype(directories_)();
+    between_stages();
 
     const auto image = [&] {
       return std::make_shared<Image>(std::string_view(bytes_, bytes.size()), bytes.owner(), "",
@@ -231,8 +235,16 @@ class Builder {
 
 }  // namespace
 
-Index build_index(std::string_view op, RawTree tree, int threads) {
-  return Builder(op, std::move(tree), threads).build();
+Index build_index(std::string_view op, RawTree tree, int threads,
+                  const std::function<void()>& between_stages) {
+  return Builder(op, std::move(tree), threads).build(between_stages);
+}
+
+Index build_index(RawTree tree, Reporter& reporter) {
+  const Index index = build_index(reporter.op(), std::move(tree), reporter.threads(),
+                                  [&] { reporter.keep_alive(); });
+  reporter.finish(index.size());
+  return index;
 }
 
 }  // namespace breakeven::detail::paths

@@ -34,6 +34,20 @@ class SystemName {
   char bytes_[kLongestName + 1];
 };
 
+/// Confirms a loop by climbing from the open directory that holds `folder`. If the tree is
+/// changing, the inode that an ancestor had may have gone to a new directory.
+bool is_above_now(int descriptor, const Folder& folder) {
+  OpenFile level;
+  for (const Folder* above = folder.above; above != nullptr; above = above->above) {
+    struct stat status {};
+    if (fstat(descriptor, &status) != 0) return false;
+    if (identity_of(status) == folder.identity) return true;
+    level = OpenFile(openat(descriptor, "..", kFolderFlags));
+    descriptor = level.descriptor();
+  }
+  return false;
+}
+
 int examine_name(int descriptor, const Node& node, struct stat& status) {
   while (fstatat(descriptor, SystemName(node).c_str(), &status, AT_SYMLINK_NOFOLLOW) != 0) {
     if (errno != EINTR) return errno;
@@ -62,7 +76,7 @@ const Folder& FolderReader::read_root(int descriptor) {
 }
 
 Branch FolderReader::read(int above, const Folder& folder) {
-  if (crew_.is_loop(folder)) {
+  if (crew_.is_loop(folder) && is_above_now(above, folder)) {
     folder.node->kind |= kOtherFileSystem;
     report(folder.above, folder.node->name(), ELOOP,
            "It is a mount of a directory above it, so its contents are left out.");

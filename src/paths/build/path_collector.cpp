@@ -300,14 +300,14 @@ void PathCollector::sort_directories() {
 
 Index PathCollector::finish() {
   group_by_directory();
+  reporter_.keep_alive();
   sort_directories();
+  reporter_.keep_alive();
   directories_ = std::vector<Node*>();
   tree_.root->below = kRootListing;
   tree_.node_memory.push_back(std::move(nodes_));
   tree_.node_memory.push_back(std::move(kept_));
-  const Index index = build_index(reporter_.op(), std::move(tree_), reporter_.threads());
-  reporter_.finish(index.size());
-  return index;
+  return build_index(std::move(tree_), reporter_);
 }
 
 }  // namespace breakeven::detail::paths

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <functional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -11,6 +12,7 @@
 
 #include "breakeven/paths.hpp"
 #include "paths/build/memory.hpp"
+#include "paths/build/reporter.hpp"
 #include "paths/layout.hpp"
 
 // The form in which scans, lists and archives hand their entries to `build_index`.
@@ -123,7 +125,12 @@ inline constexpr std::size_t kPrefetchDistance = 16;
 
 /// Writes the index, whose bytes depend on the tree alone. @throws ValueError naming `op` if it is
 /// larger than the format allows.
-Index build_index(std::string_view op, RawTree tree, int threads);
+Index build_index(
+    std::string_view op, RawTree tree, int threads,
+    const std::function<void()>& between_stages = [] {});
+
+/// Does the same, keeps the caller informed, and gives it the final count.
+Index build_index(RawTree tree, Reporter& reporter);
 
 [[noreturn]] void fail_too_many_entries(std::string_view op);
 

@@ -165,10 +165,7 @@ using namespace detail::paths;
 
 Index Index::scan(const std::filesystem::path& directory, const BuildOptions& options) {
   Reporter reporter(kScanOp, options);
-  const Index index = build_index(kScanOp, scan_tree(directory, options.one_file_system, reporter),
-                                  reporter.threads());
-  reporter.finish(index.size());
-  return index;
+  return build_index(scan_tree(directory, options.one_file_system, reporter), reporter);
 }
 
 // Skipping directories whose mtime is the same would miss files that were rewritten in place.
