@@ -10,6 +10,7 @@
 #include "breakeven/errors.hpp"
 #include "breakeven/linalg.hpp"
 #include "module.hpp"
+#include "selecting.hpp"
 
 namespace breakeven::python {
 namespace {
@@ -28,6 +29,7 @@ PyObject* apply_to(Op op, PyObject* const* arguments, std::index_sequence<kPosit
 PyObject* call(Op op, PyObject* const* arguments, Py_ssize_t count) {
   return guarded([&] {
     const detail::OpRow& row = detail::row_of(op);
+    if (op == Op::where && count == 1) return nonzero_tuple("where", arguments[0]).release().ptr();
     if (count != row.arity) {
       throw TypeError(message(row.name, "takes " + std::to_string(row.arity) +
                                             (row.arity == 1 ? " argument" : " arguments") +

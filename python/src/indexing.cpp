@@ -1,19 +1,23 @@
+#include "breakeven/indexing.hpp"
+
+#include <array>
+#include <new>
 #include <vector>
 
 #include "arguments.hpp"
+#include "array/apply.hpp"
 #include "breakeven/errors.hpp"
+#include "breakeven/views.hpp"
 #include "conversion.hpp"
+#include "selecting.hpp"
 
 namespace breakeven::python {
 namespace {
 
 [[noreturn]] void refuse_index(nb::handle item) {
-  const std::string valid = "Use integers, slices, None and `...`";
-  if (PyBool_Check(item.ptr()) || (is_array_like(item) && !PyFloat_Check(item.ptr()))) {
-    throw IndexError("index: indexing by arrays, lists or booleans is not supported yet, and got " +
-                     class_name(item) + ". " + valid + ", or select with where().");
-  }
-  throw IndexError("index: " + short_repr(item) + " is not an index. " + valid + ".");
+  throw IndexError("index: " + short_repr(item) +
+                   " is not an index. Use integers, slices, None, `...`, or arrays of integers or "
+                   "booleans.");
 }
 
 std::int64_t read_position(PyObject* item) {
@@ -25,7 +29,9 @@ std::int64_t read_position(PyObject* item) {
   return position;
 }
 
-Index read_index(PyObject* item) {
+/// Returns an integer, a slice, None or `...` as a `Kind`, and leaves the rest to `otherwise`.
+template <class Kind, class Otherwise>
+Kind read_plain(PyObject* item, const Otherwise& otherwise) {
   if (PyLong_CheckExact(item)) return read_position(item);
   if (PySlice_Check(item)) {
     Py_ssize_t start = 0;
@@ -37,52 +43,115 @@ Index read_index(PyObject* item) {
   }
   if (item == Py_None) return NewAxis();
   if (item == Py_Ellipsis) return Ellipsis();
-  if (PyBool_Check(item)) refuse_index(item);
+  return otherwise();
+}
+
+/// Returns the integer that a NumPy scalar or the like stands for.
+std::optional<std::int64_t> read_integer_like(PyObject* item) {
+  if (is_array(item)) {
+    const Array& array = array_in(item);
+    const bool is_integer = detail::is_scalar(array) && detail::is_integer(array.dtype());
+    if (!is_integer) return {};
+  } else if (PyIndex_Check(item) == 0 || PyBool_Check(item) || PySequence_Check(item) != 0) {
+    return {};
+  }
   const nb::object integer = nb::steal(PyNumber_Index(item));
   if (integer.is_valid()) return read_position(integer.ptr());
   if (PyErr_ExceptionMatches(PyExc_TypeError) == 0) throw nb::python_error();
   PyErr_Clear();
-  refuse_index(item);
+  return {};
 }
 
-/// Calls `use` with the indices in `key`.
-template <class Use>
-auto with_indices(PyObject* key, const Use& use) {
-  if (!PyTuple_CheckExact(key) && !PyTuple_Check(key)) {
-    const Index index = read_index(key);
-    return use(std::span<const Index>(&index, 1));
+Array read_array(PyObject* item) {
+  if (PyFloat_Check(item) || PyComplex_Check(item) || PyBytes_Check(item) || !is_array_like(item)) {
+    refuse_index(item);
   }
-  const Py_ssize_t count = PyTuple_Size(key);
-  std::vector<Index> indices;
-  indices.reserve(static_cast<std::size_t>(count));
-  for (Py_ssize_t position = 0; position < count; ++position) {
-    indices.push_back(read_index(PyTuple_GetItem(key, position)));
+  try {
+    const Array array = to_index_array("index", item);
+    return array.ndim() == 0 ? reshape(array, {}) : array;  // A view is never taken for a scalar.
+  } catch (const TypeError&) {
+    refuse_index(item);
+  } catch (const OverflowError&) {
+    refuse_index(item);
   }
-  return use(indices);
 }
+
+Subscript read_subscript(PyObject* item) {
+  return read_plain<Subscript>(item, [item]() -> Subscript {
+    if (PyBool_Check(item)) return item == Py_True;
+    if (const auto position = read_integer_like(item)) return *position;
+    return is_array(item) ? array_in(item) : read_array(item);
+  });
+}
+
+/// The items of a key, which is a tuple of them or a single one.
+class Key {
+ public:
+  explicit Key(PyObject* key)
+      : key_(key),
+        is_tuple_(PyTuple_CheckExact(key) ||
+                  (!PySlice_Check(key) && !PyLong_CheckExact(key) && PyTuple_Check(key))),
+        size_(is_tuple_ ? static_cast<std::size_t>(Py_SIZE(key)) : 1) {}
+
+  /// Calls `basic` with the indices if they are few and all basic, and else `advanced`.
+  template <class Basic, class Advanced>
+  auto use(const Basic& basic, const Advanced& advanced) const {
+    // Clearing the room first would take a fifth of an element's read.
+    alignas(Index) std::array<std::byte, kFewIndices * sizeof(Index)> room;
+    auto* indices = reinterpret_cast<Index*>(room.data());
+    bool is_basic = size_ <= kFewIndices;
+    for (std::size_t index = 0; is_basic && index < size_; ++index) {
+      PyObject* item = item_at(index);
+      new (indices + index) Index(read_plain<Index>(item, [&] {
+        const auto position = read_integer_like(item);
+        is_basic = position.has_value();
+        return position.value_or(0);
+      }));
+    }
+    if (is_basic) return basic(std::span<const Index>(indices, size_));
+    if (size_ == 1) {
+      const Subscript subscript = read_subscript(item_at(0));
+      return advanced(std::span(&subscript, 1));
+    }
+    std::vector<Subscript> subscripts;
+    subscripts.reserve(size_);
+    while (subscripts.size() < size_) {
+      subscripts.push_back(read_subscript(item_at(subscripts.size())));
+    }
+    return advanced(subscripts);
+  }
+
+ private:
+  static constexpr std::size_t kFewIndices = 8;
+
+  [[nodiscard]] PyObject* item_at(std::size_t index) const {
+    return is_tuple_ ? PyTuple_GetItem(key_, static_cast<Py_ssize_t>(index)) : key_;
+  }
+
+  PyObject* key_;
+  bool is_tuple_;
+  std::size_t size_;
+};
 
 PyObject* get(PyObject* self, PyObject* key) {
   return guarded([&] {
     const Array& x = array_in(self);
     if (PyLong_CheckExact(key)) return new_array_object(x[read_position(key)]);
     return new_array_object(
-        with_indices(key, [&](std::span<const Index> indices) { return x.at(indices); }));
+        Key(key).use([&](std::span<const Index> indices) { return x.at(indices); },
+                     [&](std::span<const Subscript> subscripts) { return at(x, subscripts); }));
   });
 }
 
-int set(PyObject* self, PyObject* key, PyObject* value) {
+int assign(PyObject* self, PyObject* key, PyObject* value) {
   return guarded(
       [&] {
         if (value == nullptr) throw TypeError("del: an array's elements cannot be deleted.");
         Array& x = array_in(self);
         std::optional<Array> converted;
-        const auto number = exact_number(value);
-        // The numbers in a list take the target's dtype directly, so none is rounded on the way.
-        if (!number && !is_array(value) && is_nested(value)) {
-          converted = read_nested(value, {"assignment", x.dtype(), Device()});
-        }
-        const Operand source = converted ? *converted : to_operand("assignment", value, converted);
-        with_indices(key, [&](std::span<const Index> indices) { x.set(indices, source); });
+        const Operand source = to_assigned("assignment", value, x.dtype(), converted);
+        Key(key).use([&](std::span<const Index> indices) { x.set(indices, source); },
+                     [&](std::span<const Subscript> subscripts) { set(x, subscripts, source); });
         return 0;
       },
       -1);
@@ -115,8 +184,8 @@ PyObject* iterate(PyObject* self) {
 }  // namespace
 
 Slots indexing_slots() {
-  return {slot(Py_mp_subscript, get), slot(Py_mp_ass_subscript, set), slot(Py_mp_length, length),
-          slot(Py_sq_length, length), slot(Py_sq_item, get_row),      slot(Py_tp_iter, iterate)};
+  return {slot(Py_mp_subscript, get), slot(Py_mp_ass_subscript, assign), slot(Py_mp_length, length),
+          slot(Py_sq_length, length), slot(Py_sq_item, get_row),         slot(Py_tp_iter, iterate)};
 }
 
 }  // namespace breakeven::python

@@ -13,6 +13,7 @@ NB_MODULE(_core, module) {
   python::bind_elementwise(module);
   python::bind_creation(module);
   python::bind_views(module);
+  python::bind_selecting(module);
   python::bind_reductions(module);
   python::bind_buffers(module);
   python::bind_dlpack(module);

@@ -14,6 +14,7 @@ void bind_array_type(nanobind::module_& module);
 void bind_elementwise(nanobind::module_& module);
 void bind_creation(nanobind::module_& module);
 void bind_views(nanobind::module_& module);
+void bind_selecting(nanobind::module_& module);
 void bind_reductions(nanobind::module_& module);
 void bind_buffers(nanobind::module_& module);
 void bind_dlpack(nanobind::module_& module);

@@ -2,6 +2,7 @@
 
 #include "array/cpu/interpreter.hpp"
 #include "array/graph.hpp"
+#include "array/write.hpp"
 #include "runtime/device_choice.hpp"
 #include "runtime/locks.hpp"
 #include "runtime/recorder.hpp"
@@ -87,10 +88,7 @@ bool assign_directly(const Array& target, const Operand& source, Device device) 
   if (!target_stride || !may_go_directly(device, target.size())) return false;
   const StateLock lock;
   const std::shared_ptr<Value>& value = Access::value(target);
-  if (value->node || !value->buffer.is_host_only() ||
-      (value.use_count() > 1 && !value->is_shared())) {
-    return false;
-  }
+  if (!can_write_at_once(target)) return false;
   Constant constant;
   const void* elements = constant.bytes;
   std::optional<std::int64_t> source_stride = 0;

@@ -40,23 +40,6 @@ bool is_same_view(const Array& first, const Array& second) {
          same_walk(first.shape(), Access::strides(first), Access::strides(second));
 }
 
-/// Returns `source` without leading axes of length 1 that `target` lacks.
-Array fit_to(const Array& target, const Array& source) {
-  const std::size_t extra_count = source.ndim() - std::min(source.ndim(), target.ndim());
-  bool fits = size_of(entries_of(source.shape(), 0, extra_count)) == 1;
-  for (std::size_t back = 1; back <= source.ndim() - extra_count; ++back) {
-    const std::int64_t length = source.shape()[source.ndim() - back];
-    fits &= length == 1 || length == target.shape()[target.ndim() - back];
-  }
-  if (!fits) {
-    fail<ShapeError>("assignment: cannot broadcast shape {} to shape {}.",
-                     to_string(source.shape()), to_string(target.shape()));
-  }
-  return Access::view(source, entries_of(source.shape(), extra_count, source.ndim()),
-                      entries_of(Access::strides(source), extra_count, source.ndim()),
-                      Access::offset(source));
-}
-
 /// Returns the addresses of shared memory, which other values may share too.
 Range addresses_of(Value& value) {
   const auto first = reinterpret_cast<std::intptr_t>(value.buffer.reserve(*value.buffer.home()));
@@ -188,6 +171,28 @@ void check_writable(std::string_view op, const Array& target) {
   }
 }
 
+Array fit_to(const Shape& shape, const Array& source) {
+  const std::size_t extra_count = source.ndim() - std::min(source.ndim(), shape.size());
+  bool fits = size_of(entries_of(source.shape(), 0, extra_count)) == 1;
+  for (std::size_t back = 1; back <= source.ndim() - extra_count; ++back) {
+    const std::int64_t length = source.shape()[source.ndim() - back];
+    fits &= length == 1 || length == shape[shape.size() - back];
+  }
+  if (!fits) {
+    fail<ShapeError>("assignment: cannot broadcast shape {} to shape {}.",
+                     to_string(source.shape()), to_string(shape));
+  }
+  return Access::view(source, entries_of(source.shape(), extra_count, source.ndim()),
+                      entries_of(Access::strides(source), extra_count, source.ndim()),
+                      Access::offset(source));
+}
+
+bool can_write_at_once(const Array& target) {
+  const std::shared_ptr<Value>& value = Access::value(target);
+  return !value->node && value->buffer.is_host_only() &&
+         (value.use_count() == 1 || value->is_shared());
+}
+
 void assign(const Array& target, const Operand& source) {
   check_writable("assignment", target);
   const Device device = device_of("assignment", std::array<Operand, 2>{target, source});
@@ -197,7 +202,7 @@ void assign(const Array& target, const Operand& source) {
     write(target, fill_node(to_constant("assignment", source.scalar(), target.dtype()),
                             target.dtype(), target.shape(), device));
   } else if (array->shape() != target.shape()) {
-    const Array fitted = fit_to(target, *array);
+    const Array fitted = fit_to(target.shape(), *array);
     if (assign_directly(target, fitted, device)) return;
     write(target, cast_node(fitted, target.dtype(), target.shape(), device));
   } else if (!is_same_view(target, *array) &&

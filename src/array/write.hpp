@@ -10,6 +10,13 @@ namespace breakeven::detail {
 /// @throws ValueError if `target` is read-only.
 void check_writable(std::string_view op, const Array& target);
 
+/// Returns `source` without leading axes of length 1 that `shape` lacks.
+/// @throws ShapeError if it does not broadcast to `shape`.
+Array fit_to(const Shape& shape, const Array& source);
+
+/// Says whether the host's copy of `target` can be changed with no more ado. Needs the state lock.
+bool can_write_at_once(const Array& target);
+
 /// Python's `target[...] = source`.
 void assign(const Array& target, const Operand& source);
 

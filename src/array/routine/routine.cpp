@@ -145,7 +145,7 @@ void update(const Routine& routine, std::vector<Elements>& arrays, Device device
   };
   if (allows_host(device) && is_small(routine.load)) {
     const StateLock lock;
-    if (std::ranges::all_of(inputs, is_on_host) && storage.value->buffer.is_host_only() &&
+    if (std::ranges::all_of(inputs, is_on_host) && can_write_at_once(*routine.target) &&
         try_to_take_target()) {
       return run_at_once(RoutineTask(routine, arrays));
     }

@@ -1,3 +1,7 @@
+// Each thread runs one call of a body; their headers say what a call owns.
+
+#include "array/indexing/position_bodies.hpp"
+#include "array/indexing/transfer_bodies.hpp"
 #include "array/routine/launch.hpp"
 #include "array/routine/prefix_sum_bodies.hpp"
 
@@ -5,5 +9,14 @@ namespace breakeven::detail {
 
 BREAKEVEN_CUDA_BODY(SumBlocks);
 BREAKEVEN_CUDA_BODY(ScanBlocks);
+
+BREAKEVEN_CUDA_BODY(CountTrue);
+BREAKEVEN_CUDA_BODY(ListTrue);
+BREAKEVEN_CUDA_BODY(SplitPosition);
+BREAKEVEN_CUDA_BODY(ListRepeats);
+
+BREAKEVEN_CUDA_BODY(AddOffsets);
+BREAKEVEN_CUDA_BODY(LastPicks);
+BREAKEVEN_CUDA_BODY(Transfer);
 
 }  // namespace breakeven::detail

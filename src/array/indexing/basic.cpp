@@ -1,3 +1,5 @@
+#include "array/indexing/basic.hpp"
+
 #include <algorithm>
 
 #include "array/read.hpp"
@@ -5,30 +7,39 @@
 #include "core/fail.hpp"
 
 namespace breakeven {
+namespace detail {
 namespace {
 
-using detail::Access;
-using detail::fail;
-
-std::int64_t checked_index(std::int64_t index, std::size_t axis, std::int64_t length) {
-  if (index < -length || index >= length) {
-    fail<IndexError>("index: {} is out of bounds for axis {}, whose length is {}.", index, axis,
-                     length);
-  }
-  return index < 0 ? index + length : index;
+template <class Kind>
+std::size_t count_of(std::span<const Index> indices) {
+  return static_cast<std::size_t>(std::ranges::count_if(
+      indices, [](const Index& index) { return std::holds_alternative<Kind>(index); }));
 }
 
-[[noreturn]] void refuse_index_count(std::size_t count, const Array& x) {
+}  // namespace
+
+void refuse_index(std::string_view op, std::int64_t index, std::size_t axis, std::int64_t length) {
+  fail<IndexError>("{}: {} is out of bounds for axis {}, whose length is {}.", op, index, axis,
+                   length);
+}
+
+void refuse_index_count(std::size_t count, const Array& x) {
   fail<IndexError>("index: {} indices are too many for an array of shape {}.", count,
                    to_string(x.shape()));
 }
 
-struct Selection {
-  std::int64_t start;
-  std::int64_t count;
-};
+void check_index_counts(const Array& x, std::size_t used_count, std::size_t ellipsis_count) {
+  if (used_count > x.ndim()) refuse_index_count(used_count, x);
+  if (ellipsis_count > 1) fail<IndexError>("index: only one '...' is allowed.");
+}
 
-Selection select(const Slice& slice, std::int64_t length) {
+void check_axis_count(std::size_t count) {
+  if (count > kMaxAxes) {
+    fail<IndexError>("index: the result would have {} axes; the limit is {}.", count, kMaxAxes);
+  }
+}
+
+SliceSteps steps_of(const Slice& slice, std::int64_t length) {
   if (slice.step == 0) fail<ValueError>("index: the step of a slice cannot be zero.");
   const bool is_forward = slice.step > 0;
   const std::int64_t lowest = is_forward ? 0 : -1;
@@ -39,20 +50,15 @@ Selection select(const Slice& slice, std::int64_t length) {
   };
   const std::int64_t start = resolve(slice.start, is_forward);
   const std::int64_t span = resolve(slice.stop, !is_forward) - start;
-  if (is_forward ? span <= 0 : span >= 0) return {0, 0};
-  return {start, (span + (is_forward ? -1 : 1)) / slice.step + 1};
-}
-
-template <class Kind>
-std::size_t count_of(std::span<const Index> indices) {
-  return static_cast<std::size_t>(std::ranges::count_if(
-      indices, [](const Index& index) { return std::holds_alternative<Kind>(index); }));
+  if (is_forward ? span <= 0 : span >= 0) return {0, 0, 1};
+  if (slice.step == 1) return {start, span, 1};
+  const std::int64_t count = (span + (is_forward ? -1 : 1)) / slice.step + 1;
+  return {start, count, count > 1 ? slice.step : 1};
 }
 
 Array view_at(const Array& x, std::span<const Index> indices) {
   const std::size_t used_count = count_of<std::int64_t>(indices) + count_of<Slice>(indices);
-  if (used_count > x.ndim()) refuse_index_count(used_count, x);
-  if (count_of<Ellipsis>(indices) > 1) fail<IndexError>("index: only one '...' is allowed.");
+  check_index_counts(x, used_count, count_of<Ellipsis>(indices));
   Shape shape;
   Shape strides;
   std::int64_t offset = Access::offset(x);
@@ -69,10 +75,10 @@ Array view_at(const Array& x, std::span<const Index> indices) {
       ++axis;
     } else if (const auto* slice = std::get_if<Slice>(&index)) {
       const std::int64_t stride = Access::strides(x)[axis];
-      const auto [start, count] = select(*slice, x.shape()[axis++]);
+      const auto [start, count, step] = steps_of(*slice, x.shape()[axis++]);
       offset += start * stride;
       shape.push_back(count);
-      strides.push_back(count > 1 ? stride * slice->step : stride);
+      strides.push_back(stride * step);
     } else if (std::holds_alternative<NewAxis>(index)) {
       shape.push_back(1);
       strides.push_back(0);
@@ -81,18 +87,18 @@ Array view_at(const Array& x, std::span<const Index> indices) {
     }
   }
   keep_axes(x.ndim() - axis);
-  if (shape.size() > kMaxAxes) {
-    fail<IndexError>("index: the result would have {} axes; the limit is {}.", shape.size(),
-                     kMaxAxes);
-  }
+  check_axis_count(shape.size());
   return Access::view(x, std::move(shape), std::move(strides), offset);
 }
 
-}  // namespace
+}  // namespace detail
+
+using detail::Access;
+using detail::checked_index;
 
 Array Array::at(std::span<const Index> indices) const {
-  if (indices.size() != ndim() || count_of<std::int64_t>(indices) != ndim()) {
-    return view_at(*this, indices);
+  if (indices.size() != ndim() || detail::count_of<std::int64_t>(indices) != ndim()) {
+    return detail::view_at(*this, indices);
   }
   std::int64_t offset = offset_;
   for (std::size_t axis = 0; axis < ndim(); ++axis) {
@@ -103,7 +109,7 @@ Array Array::at(std::span<const Index> indices) const {
 }
 
 Array Array::operator[](std::int64_t index) const {
-  if (ndim() == 0) refuse_index_count(1, *this);
+  if (ndim() == 0) detail::refuse_index_count(1, *this);
   const std::int64_t offset = offset_ + checked_index(index, 0, shape_[0]) * strides_[0];
   if (ndim() == 1) return detail::read_element(*this, offset);
   return Access::view(*this, detail::entries_of(shape_, 1, ndim()),
@@ -112,7 +118,7 @@ Array Array::operator[](std::int64_t index) const {
 
 // NOLINTNEXTLINE(readability-make-member-function-const): it changes the elements.
 void Array::set(std::span<const Index> indices, const Operand& source) {
-  detail::assign(view_at(*this, indices), source);
+  detail::assign(detail::view_at(*this, indices), source);
 }
 
 }  // namespace breakeven
