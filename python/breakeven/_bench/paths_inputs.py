@@ -1,5 +1,6 @@
 """The list of paths and the tree that the sections on paths work on."""
 
+import gc
 import os
 import shutil
 import subprocess
@@ -52,6 +53,7 @@ class PathList:
     def __init__(self, paths: list[str], label: str) -> None:
         self.paths = paths
         self.label = f"{label}, {len(paths):,} paths"
+        gc.freeze()  # A collection would walk the whole list in the middle of some timing.
 
     @cached_property
     def index(self) -> be.paths.Index:
