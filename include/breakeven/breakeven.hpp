@@ -13,6 +13,7 @@
 #include "breakeven/interop.hpp"
 #include "breakeven/linalg.hpp"
 #include "breakeven/machine.hpp"
+#include "breakeven/paths.hpp"
 #include "breakeven/reductions.hpp"
 #include "breakeven/scalar.hpp"
 #include "breakeven/shape.hpp"
