@@ -123,6 +123,7 @@ def test_bytes_with_offsets(index, device, dtype):
     assert index.lookup(b"", offsets=[0]).shape == (0,)
 
 
+@pytest.mark.sanitizer
 def test_a_batch_on_a_gpu_stays_there(index, gpu):
     text, offsets = pack(PROBES)
     data = be.asarray(np.frombuffer(text, np.uint8), device=gpu)
@@ -132,6 +133,7 @@ def test_a_batch_on_a_gpu_stays_there(index, gpu):
     assert index.lookup(PROBES, device=gpu).device == gpu
 
 
+@pytest.mark.sanitizer
 @pytest.mark.parametrize("offsets", [[0, 3, 2], [0, 5], [-1, 2], [0, 2**40]])
 def test_bad_offsets(index, device, offsets):
     with pytest.raises(ValueError, match="offset"):

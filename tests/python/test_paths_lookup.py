@@ -76,6 +76,7 @@ def test_one_path(index, path, follow, expected):
         assert (raised.value.errno, raised.value.filename) == (expected, spelling)
 
 
+@pytest.mark.sanitizer
 @pytest.mark.parametrize("follow", [True, False])
 def test_a_batch(index, device, follow):
     cases = [(path, expected) for path, follows, expected in CASES if follows == follow]

@@ -41,6 +41,7 @@ def find(root, *tests):
     return sorted(found.split("\0")[:-1])
 
 
+@pytest.mark.sanitizer
 @pytest.mark.parametrize(
     ("pattern", "conditions", "tests"),
     [
@@ -142,6 +143,7 @@ def test_totals(root, index):
     assert Index.from_paths(["a/b"]).totals() == (3, 2, 0, 0, 3, 3, 0)
 
 
+@pytest.mark.sanitizer
 def test_columns(root, index, device):
     paths = index.paths(range(len(index)))
     stats = [os.lstat(f"{root}{path}") for path in paths]
