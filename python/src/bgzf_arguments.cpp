@@ -22,9 +22,8 @@ class Callback {
         })) {}
 
   template <class Body>
-  auto with_gil(const Body& body) const {
-    const nb::gil_scoped_acquire gil;
-    return body(function_);
+  void with_gil(const Body& body) const {
+    call_with_gil([&] { body(function_); });
   }
 
  private:
@@ -108,14 +107,16 @@ bgzf::Input to_input(std::string_view operation, nb::handle object) {
   bgzf::Source source;
   source.name = nb::cast<std::string>(object.attr("name"));
   source.read = [operation, read = Callback(object.attr("read"))](std::span<std::uint8_t> target) {
-    return read.with_gil([&](nb::handle function) {
+    std::size_t size_bytes = 0;
+    read.with_gil([&](nb::handle function) {
       const BorrowedBytes got(operation, function(target.size()));
       if (got.span().size() > target.size()) {
         throw OSError(message(operation, "the file's read() gave more bytes than were asked for."));
       }
       std::ranges::copy(got.span(), target.begin());
-      return got.span().size();
+      size_bytes = got.span().size();
     });
+    return size_bytes;
   };
   if (nb::cast<bool>(object.attr("can_seek"))) {
     source.seek = [seek = Callback(object.attr("seek"))](std::int64_t offset) {

@@ -98,3 +98,29 @@ def test_chunks_yield_what_precedes_damage(device, path, whole_lines):
 def test_writing_takes_no_device(path):
     with pytest.raises(ValueError, match="device"):
         be.bgzf.open(path, "wb", device="cpu")
+
+
+@pytest.mark.parametrize("call", ["be.bgzf.read(Slow())", "be.bgzf.open(Slow(), 'wb').close()"])
+def test_a_daemon_thread_may_be_in_a_callback_at_the_exit(run_script, call):
+    script = f"""
+        import threading, time
+        import breakeven as be
+
+        class Slow:
+            def read(self, _=None):
+                inside.set()
+                while True:
+                    time.sleep(0.001)
+
+            write = read
+
+        class SlowExit:
+            def __del__(self, sleep=time.sleep):
+                sleep(0.05)
+
+        inside = threading.Event()
+        threading.Thread(target=lambda: {call}, daemon=True).start()
+        time.slow_exit = SlowExit()
+        print(inside.wait(60))
+    """
+    assert run_script(script) == "True"
