@@ -18,6 +18,9 @@ from ._runtime import Future as Future
 from ._runtime import eval_async as eval_async
 from ._runtime import explain as explain
 from ._runtime import use_device as use_device
+from ._unique import unique_all as unique_all
+from ._unique import unique_counts as unique_counts
+from ._unique import unique_inverse as unique_inverse
 from ._views import broadcast_arrays as broadcast_arrays
 from ._views import meshgrid as meshgrid
 from ._views import unstack as unstack

@@ -1,5 +1,6 @@
 #include "breakeven/reductions.hpp"
 
+#include "array/cast_to.hpp"
 #include "array/direct.hpp"
 #include "array/graph.hpp"
 #include "breakeven/creation.hpp"
@@ -9,6 +10,7 @@
 namespace breakeven {
 namespace {
 
+using detail::cast_to;
 using detail::fail;
 using detail::Reducer;
 
@@ -21,8 +23,6 @@ DType arithmetic_dtype(DType dtype) {
 }
 
 DType mean_dtype(DType dtype) { return detail::is_inexact(dtype) ? dtype : DType::float64; }
-
-Array cast_to(Array x, DType dtype) { return x.dtype() == dtype ? std::move(x) : astype(x, dtype); }
 
 /// The axes of one call, checked.
 class Reduction {

@@ -3,12 +3,8 @@
 #include "array/indexing/position_bodies.hpp"
 #include "array/indexing/transfer_bodies.hpp"
 #include "array/routine/launch.hpp"
-#include "array/routine/prefix_sum_bodies.hpp"
 
 namespace breakeven::detail {
-
-BREAKEVEN_CUDA_BODY(SumBlocks);
-BREAKEVEN_CUDA_BODY(ScanBlocks);
 
 BREAKEVEN_CUDA_BODY(CountTrue);
 BREAKEVEN_CUDA_BODY(ListTrue);
