@@ -9,6 +9,7 @@ from . import _core, _inspection, _methods
 from . import bgzf as bgzf
 from . import grid as grid
 from . import paths as paths
+from . import random as random
 from ._core import *  # noqa: F403
 from ._dtypes import finfo as finfo
 from ._dtypes import iinfo as iinfo

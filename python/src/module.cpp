@@ -22,5 +22,6 @@ NB_MODULE(_core, module) {
   python::bind_bgzf(module);
   python::bind_grid(module);
   python::bind_paths(module);
+  python::bind_random(module);
   python::bind_testing(module);
 }

@@ -23,6 +23,7 @@ void bind_runtime(nanobind::module_& module);
 void bind_bgzf(nanobind::module_& module);
 void bind_grid(nanobind::module_& module);
 void bind_paths(nanobind::module_& module);
+void bind_random(nanobind::module_& module);
 void bind_testing(nanobind::module_& module);
 
 }  // namespace breakeven::python

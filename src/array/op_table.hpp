@@ -11,7 +11,7 @@ namespace breakeven::detail {
 
 enum class Op : std::uint8_t {
 #define BREAKEVEN_OP(name, ...) name,
-#include "breakeven/detail/op_table.inc"
+#include "array/all_ops.inc"
 #undef BREAKEVEN_OP
 };
 
@@ -43,7 +43,7 @@ inline constexpr std::array kOps{
 #define BREAKEVEN_OP(name, arity, promotion, result, kinds, cost_class, summary)               \
   OpRow{#name,  arity, Promotion::promotion, ResultType::result, kinds, CostClass::cost_class, \
         summary},
-#include "breakeven/detail/op_table.inc"
+#include "array/all_ops.inc"
 #undef BREAKEVEN_OP
 };
 
@@ -73,7 +73,7 @@ constexpr double weight_of(Op op, DType dtype) {
 constexpr bool accepts(Op op, DType dtype) {
   const char letter = std::string_view("biifc")[static_cast<std::size_t>(kind_of(dtype))];
   for (const char accepted : row_of(op).kinds) {
-    if (accepted == letter) return true;
+    if (accepted == letter || (accepted == 'w' && dtype == DType::uint64)) return true;
   }
   return false;
 }

@@ -4,6 +4,7 @@
 
 #include "array/compute.hpp"
 #include "array/cuda/source.hpp"
+#include "breakeven/random.hpp"
 #include "runtime/locks.hpp"
 #include "support.hpp"
 
@@ -89,6 +90,23 @@ TEST_F(CudaSource, ProductsAndSumsAreNotContracted) {
 TEST_F(CudaSource, LengthsAndScalarsShareOneKernel) {
   EXPECT_EQ(sources_of(input(DType::float32, {100'000}) * 3)[0].text,
             sources_of(input(DType::float32, {7, 30'001}) * 0.1)[0].text);
+}
+
+TEST_F(CudaSource, RandomDrawsCompileOnceForAllSeeds) {
+  const auto draw = [](std::uint64_t seed, const Shape& shape) {
+    random::Generator generator(seed);
+    const Array wide = generator.integers(0, INT64_MAX, shape);
+    const Array normal = generator.standard_normal(shape);
+    const Array single = generator.standard_normal(shape, DType::float32);
+    return wide + normal + single + generator.random(shape);
+  };
+  const KernelSource source = sources_of(draw(1, {100'000}))[0];
+  EXPECT_THAT(source.text, HasSubstr("random_integer"));
+  EXPECT_EQ(source.text, sources_of(draw(2, {7, 30'001}))[0].text);
+  EXPECT_TRUE(compile(source, kHopper).starts_with("\177ELF"));
+  // Either of these would make the bits differ from the CPU's.
+  EXPECT_THAT(compile(source, kUnknownArchitecture),
+              ::testing::Not(::testing::AnyOf(HasSubstr("fma."), HasSubstr(".approx"))));
 }
 
 TEST_F(CudaSource, ProblemsNameTheirCause) {

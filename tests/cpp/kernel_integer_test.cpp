@@ -77,7 +77,7 @@ TEST_F(KernelInteger, EveryOpIsExactAndWrapsAround) {
     const auto [a, b] = operand_pairs(dtype, 1000);
     for (std::size_t row = 0; row < kOps.size(); ++row) {
       const auto op = static_cast<Op>(row);
-      if (accepts(op, dtype) && op != Op::where) expect_exact(op, a, b);
+      if (accepts(op, dtype) && row_of(op).arity < 3) expect_exact(op, a, b);
     }
   }
 }

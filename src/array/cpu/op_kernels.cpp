@@ -64,7 +64,7 @@ KernelRow kernels_of(InstructionSet set) {
 ElementKernel find_kernel(Op op, DType dtype) {
   static const std::array<KernelRow, kOps.size()> kernels{
 #define BREAKEVEN_OP(name, ...) kernels_of<Op::name>(chosen_instruction_set()),
-#include "breakeven/detail/op_table.inc"
+#include "array/all_ops.inc"
 #undef BREAKEVEN_OP
   };
   return kernels[static_cast<std::size_t>(op)][static_cast<std::size_t>(dtype)];

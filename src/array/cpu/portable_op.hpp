@@ -1,6 +1,7 @@
 #pragma once
 
 #include "array/op_table.hpp"
+#include "array/portable/random_ops.hpp"
 #include "array/portable/scalar_ops.hpp"
 
 namespace breakeven::detail::cpu {
@@ -17,7 +18,7 @@ struct PortableOp;
       return portable::name(operands...);       \
     }                                           \
   };
-#include "breakeven/detail/op_table.inc"
+#include "array/all_ops.inc"
 #undef BREAKEVEN_OP
 
 }  // namespace breakeven::detail::cpu

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <span>
 #include <tuple>
 #include <type_traits>
 
@@ -25,6 +26,8 @@ namespace breakeven::detail::cpu::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 
 #include "array/cpu/simd_functors.inc"
+#include "array/cpu/simd_random.inc"
+// The loops use both of the above.
 #include "array/cpu/simd_loops.inc"
 
 }  // namespace breakeven::detail::cpu::HWY_NAMESPACE

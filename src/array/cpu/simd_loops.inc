@@ -115,9 +115,13 @@ ElementKernel kernel_of([[maybe_unused]] DType dtype) {
 }
 
 ElementKernel find_kernel(Op op, DType dtype) {
+  if (op == Op::random_word) return random_words;
+  if (op == Op::random_normal) {
+    return dtype == DType::float32 ? random_normals<float> : random_normals<double>;
+  }
   static constexpr std::array kFinders{
 #define BREAKEVEN_OP(name, ...) &kernel_of<Op::name>,
-#include "breakeven/detail/op_table.inc"
+#include "array/all_ops.inc"
 #undef BREAKEVEN_OP
   };
   return kFinders[static_cast<std::size_t>(op)](dtype);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "array/portable/random_ops.hpp"
 #include "array/portable/scalar_ops.hpp"
 
 // How generated kernels reach their memory. The structs hold 64-bit words only, which the host
