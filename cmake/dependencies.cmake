@@ -32,6 +32,11 @@ if(NOT XXHASH_INCLUDE_DIR)
   list(APPEND missing_packages libxxhash-dev)
 endif()
 
+find_path(POCKETFFT_INCLUDE_DIR pocketfft_hdronly.h PATH_SUFFIXES gemmi/third_party)
+if(NOT POCKETFFT_INCLUDE_DIR)
+  list(APPEND missing_packages gemmi-dev)
+endif()
+
 # A wheel links these two statically: its copies must not stand in for the system's, which other
 # modules in the process ask for by the same names.
 if(SKBUILD)

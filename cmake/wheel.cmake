@@ -41,7 +41,7 @@ install(FILES ${openblas_notice} DESTINATION ${notice_destination} RENAME openbl
 file(GLOB nanobind_notice ${nanobind_folder}-*.dist-info/licenses/LICENSE)
 install(FILES ${nanobind_notice} DESTINATION ${notice_destination} RENAME nanobind.txt)
 foreach(package libhwy-dev libsleef-dev libfmt-dev libcli11-dev libxxhash-dev nlohmann-json3-dev
-                libdeflate-dev libgif-dev libpng-dev zlib1g-dev)
+                gemmi-dev libdeflate-dev libgif-dev libpng-dev zlib1g-dev)
   if(EXISTS /usr/share/doc/${package}/copyright)
     install(FILES /usr/share/doc/${package}/copyright
             DESTINATION ${notice_destination} RENAME ${package}.txt)

@@ -7,6 +7,7 @@ from math import pi as pi
 
 from . import _core, _inspection, _methods
 from . import bgzf as bgzf
+from . import fft as fft
 from . import grid as grid
 from . import paths as paths
 from . import random as random

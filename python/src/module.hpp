@@ -17,6 +17,7 @@ void bind_views(nanobind::module_& module);
 void bind_selecting(nanobind::module_& module);
 void bind_reductions(nanobind::module_& module);
 void bind_sorting(nanobind::module_& module);
+void bind_fft(nanobind::module_& module);
 void bind_buffers(nanobind::module_& module);
 void bind_dlpack(nanobind::module_& module);
 void bind_runtime(nanobind::module_& module);

@@ -4,6 +4,8 @@
 #include <cstdlib>
 #include <deque>
 #include <map>
+#include <mutex>
+#include <vector>
 
 #include "core/arithmetic.hpp"
 #include "core/fail.hpp"
@@ -11,6 +13,7 @@
 #include "core/text.hpp"
 #include "devices/cpu/thread_pool.hpp"
 #include "devices/registry.hpp"
+#include "runtime/caches.hpp"
 #include "runtime/locks.hpp"
 
 namespace breakeven::detail {
@@ -21,6 +24,13 @@ constexpr std::int64_t kLargestBytes = std::int64_t{1} << 60;
 constexpr std::int64_t kAlignmentBytes = 64;
 
 constinit std::atomic<int> current_pin_round{0};
+
+constinit std::mutex caches_mutex;
+
+auto& caches() {
+  static auto& all = *new std::vector<std::function<void(Backend&)>>;
+  return all;
+}
 
 /// Rounds up by at most a sixteenth, so that sizes that are near each other share blocks.
 std::int64_t capacity_for(std::int64_t size_bytes, std::int64_t granule_bytes) {
@@ -47,7 +57,7 @@ class Pool {
       shrink_to(memory_bytes_ - memory_bytes_ / 4 - use_.live_bytes - capacity_bytes);
       allocation.handle = backend_.allocate(capacity_bytes);
       if (allocation.handle == nullptr) {
-        shrink_to(0);
+        trim();
         allocation.handle = backend_.allocate(capacity_bytes);
       }
       if (allocation.handle == nullptr) return {};
@@ -78,6 +88,12 @@ class Pool {
       if (oldest.pinned_by != nullptr) oldest.pinned_by->unpin(oldest.handle);
       backend_.free(oldest.handle, oldest.capacity_bytes);
     }
+  }
+
+  void trim() {
+    shrink_to(0);
+    const std::lock_guard lock(caches_mutex);
+    for (const auto& free_cache : caches()) free_cache(backend_);
   }
 
   PoolUse read_use() { return std::exchange(use_, {use_.live_bytes, use_.live_bytes}); }
@@ -165,7 +181,12 @@ void Block::release() noexcept {
 
 void trim_pools() {
   const StateLock lock;
-  for (auto& [backend, pool] : pools()) pool.shrink_to(0);
+  for (auto& [backend, pool] : pools()) pool.trim();
+}
+
+void on_trim(std::function<void(Backend&)> free_cache) {
+  const std::lock_guard lock(caches_mutex);
+  caches().push_back(std::move(free_cache));
 }
 
 void distrust_pins() { ++current_pin_round; }
