@@ -52,6 +52,9 @@ precompile_headers(breakeven)
 target_compile_features(breakeven PUBLIC cxx_std_20)
 target_include_directories(breakeven PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_link_libraries(breakeven PRIVATE $<BUILD_INTERFACE:breakeven_internals>)
+# Without this, g++ copies Highway's tables to the stack for every vector that it partitions.
+set_source_files_properties(src/array/sorting/cpu/quicksort.cpp PROPERTIES
+  COMPILE_OPTIONS "-O2;-fmerge-all-constants" SKIP_PRECOMPILE_HEADERS ON)
 if(NOT APPLE)
   # Calls within the library are direct and may be inlined, which small ops depend on.
   target_compile_options(breakeven PRIVATE -fno-semantic-interposition)

@@ -17,6 +17,7 @@ from breakeven._bench import (
     paths_indexes,
     paths_lookups,
     placement,
+    sorting,
 )
 from breakeven._bench.bgzf_inputs import Inputs
 from breakeven._bench.paths_inputs import PathInputs
@@ -72,6 +73,9 @@ SECTIONS = {
     ),
     "memory": Section(host.memory, "growth of peak resident memory, on the CPU"),
     "cold": Section(cold.cold, "the first result of a new process, NumPy in and out"),
+    "sorting": Section(
+        sorting.with_transfers, "sorts and running sums, NumPy in and out", one_line_cases=True
+    ),
     "grid-gpu": Section(grids.on_gpu, "diffusion, with the data on the GPU"),
     "grid-cpu": Section(grids.on_cpu, "diffusion on the CPU, against one step for each pass"),
     "grid-host": Section(grids.with_transfers, "a few steps of diffusion, NumPy in and out"),
