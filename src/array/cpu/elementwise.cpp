@@ -1,26 +1,10 @@
 #include "array/cpu/elementwise.hpp"
 
+#include "array/cpu/transposed.hpp"
 #include "devices/cpu/cpu_device.hpp"
 #include "devices/cpu/thread_pool.hpp"
 
 namespace breakeven::detail::cpu {
-namespace {
-
-constexpr std::int64_t kTransposedRunLength = 64;
-
-/// Returns an outer axis along which some input is contiguous, if its runs would skip cache lines.
-std::optional<std::size_t> find_transposed_axis(const Space& space, std::size_t run_axis) {
-  if (space.lengths[run_axis] <= 2 * kTransposedRunLength) return {};
-  for (const Shape& strides : space.strides) {
-    if (std::abs(strides[run_axis]) < kLeastRunLength) continue;
-    for (std::size_t axis = 0; axis < run_axis; ++axis) {
-      if (std::abs(strides[axis]) == 1) return axis;
-    }
-  }
-  return {};
-}
-
-}  // namespace
 
 ElementwiseRunner::ElementwiseRunner(const ElementwiseLoop& loop, Memory memory,
                                      std::size_t run_axis)
@@ -63,23 +47,12 @@ void ElementwiseRunner::run_elements(Range elements) {
 }
 
 void run_elementwise(const ElementwiseLoop& loop, Memory memory, const Load& load) {
-  const auto run = [&](const ElementwiseLoop& ordered, std::size_t run_axis, std::int64_t length) {
-    const Tiling tiling(ordered.space, run_axis, length);
-    parallel_for(tiling.count(), spread_for(core_seconds(load)), [&](Range tiles) {
-      ElementwiseRunner(ordered, memory, run_axis).run_tiles(tiling, tiles);
-    });
-  };
   const std::size_t run_axis = choose_run_axis(loop.space);
-  const std::optional<std::size_t> across = find_transposed_axis(loop.space, run_axis);
-  if (!across) return run(loop, run_axis, run_length_for(loop.expression));
-  // Short runs, stepped along the input's own rows, use each of its cache lines before it is lost.
-  ElementwiseLoop blocked = loop;
-  const auto make_innermost = [&](Shape& entries) {
-    std::rotate(entries.begin() + *across, entries.begin() + *across + 1, entries.end());
-  };
-  make_innermost(blocked.space.lengths);
-  std::ranges::for_each(blocked.space.strides, make_innermost);
-  run(blocked, run_axis - 1, kTransposedRunLength);
+  if (run_axis > 0 && try_transposed(loop, memory, run_axis, load)) return;
+  const Tiling tiling(loop.space, run_axis, run_length_for(loop.expression));
+  parallel_for(tiling.count(), spread_for(core_seconds(load)), [&](Range tiles) {
+    ElementwiseRunner(loop, memory, run_axis).run_tiles(tiling, tiles);
+  });
 }
 
 }  // namespace breakeven::detail::cpu

@@ -19,6 +19,16 @@ class ElementwiseRunner {
   /// Runs elements counted row-major. The run axis must be the innermost.
   void run_elements(Range elements);
 
+  /// Runs `length` elements, at most `run_length()`, from `offset_of(i)` on in operand `i`.
+  template <class Function>
+  void run_at(const Function& offset_of, std::int64_t length) {
+    for (std::size_t operand = 0; operand < offsets_.size(); ++operand) {
+      offsets_[operand] = offset_of(operand);
+    }
+    run_at_offsets(length);
+  }
+  [[nodiscard]] std::int64_t run_length() const { return run_length_; }
+
  private:
   void run_at_offsets(std::int64_t length);
 
