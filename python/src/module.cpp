@@ -25,4 +25,5 @@ NB_MODULE(_core, module) {
   python::bind_paths(module);
   python::bind_random(module);
   python::bind_testing(module);
+  python::add_signatures(module);
 }

@@ -27,4 +27,7 @@ void bind_paths(nanobind::module_& module);
 void bind_random(nanobind::module_& module);
 void bind_testing(nanobind::module_& module);
 
+/// Lets `inspect.signature` read the public functions bound so far. It is in signatures.cpp.
+void add_signatures(nanobind::module_& module);
+
 }  // namespace breakeven::python

@@ -1,5 +1,9 @@
 """Functions that find, pick, repeat and shift elements, against NumPy, and inspection."""
 
+import inspect
+import pickle
+import re
+
 import numpy as np
 import pytest
 from oracle import DTYPES, LARGE, NUMPY_DTYPES, assert_same, ordinary, special
@@ -142,3 +146,14 @@ def test_inspection():
         assert info.default_device() == "cpu"
     with pytest.raises(ValueError, match="tpu"):
         info.dtypes(device="tpu")
+
+
+def test_public_functions_have_signatures():
+    for name in dir(be):
+        function = getattr(be, name)
+        if callable(function) and not isinstance(function, type) and not name.startswith("_"):
+            assert not re.search(r"\barg\d?\b", str(inspect.signature(function))), name
+    assert str(inspect.signature(be.roll)) == "(x, /, shift, *, axis=None)"
+    assert str(inspect.signature(be.eye)).startswith("(n_rows, n_cols=None, /, *, k=0, ")
+    assert be.tile.__doc__ == "Repeats all of x along each axis."
+    assert pickle.loads(pickle.dumps(be.sum)) is be.sum
