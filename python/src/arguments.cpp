@@ -114,6 +114,13 @@ Array to_array(std::string_view operation, nb::handle object, std::optional<Devi
 
 Operand convert_operand(std::string_view operation, nb::handle object,
                         std::optional<Array>& converted) {
+  // A number that is built in place spares the processor a stall in copying it.
+  if (PyFloat_CheckExact(object.ptr())) return PyFloat_AsDouble(object.ptr());
+  if (PyLong_CheckExact(object.ptr())) {
+    int overflow = 0;
+    const std::int64_t value = PyLong_AsLongLongAndOverflow(object.ptr(), &overflow);
+    if (overflow == 0) return value;
+  }
   if (const auto number = exact_number(object)) return *number;
   return converted.emplace(to_array(operation, object, Device()));
 }

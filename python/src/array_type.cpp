@@ -13,6 +13,7 @@
 #include "breakeven/elementwise.hpp"
 #include "breakeven/views.hpp"
 #include "dtypes.hpp"
+#include "elements.hpp"
 #include "module.hpp"
 #include "numbers.hpp"
 
@@ -25,8 +26,10 @@ namespace {
 void deallocate(PyObject* self) {
   auto* object = reinterpret_cast<ArrayObject*>(self);
   if (object->weak_references != nullptr) PyObject_ClearWeakRefs(self);
-  object->array.~Array();
-  PyObject_Free(self);
+  if (!keep_for_reuse(object)) {
+    object->array.~Array();
+    PyObject_Free(self);
+  }
   Py_DECREF(reinterpret_cast<PyObject*>(array_type));
 }
 

@@ -6,9 +6,9 @@
 #include <utility>
 
 #include "arguments.hpp"
-#include "array/apply.hpp"
 #include "breakeven/errors.hpp"
 #include "breakeven/linalg.hpp"
+#include "elements.hpp"
 #include "module.hpp"
 #include "selecting.hpp"
 
@@ -23,7 +23,7 @@ PyObject* apply_to(Op op, PyObject* const* arguments, std::index_sequence<kPosit
   std::array<std::optional<Array>, sizeof...(kPosition)> converted;
   const std::array<Operand, sizeof...(kPosition)> operands{
       to_operand(detail::row_of(op).name, arguments[kPosition], converted[kPosition])...};
-  return new_array_object(detail::apply(op, operands));
+  return new_result(op, operands);
 }
 
 PyObject* call(Op op, PyObject* const* arguments, Py_ssize_t count) {

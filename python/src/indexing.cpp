@@ -6,9 +6,11 @@
 
 #include "arguments.hpp"
 #include "array/apply.hpp"
+#include "array/value.hpp"
 #include "breakeven/errors.hpp"
 #include "breakeven/views.hpp"
 #include "conversion.hpp"
+#include "elements.hpp"
 #include "selecting.hpp"
 
 namespace breakeven::python {
@@ -133,10 +135,48 @@ class Key {
   std::size_t size_;
 };
 
+/// Adds where `position` lies along `axis` to `offset`, if it is in bounds.
+bool advance(const Array& x, std::size_t axis, std::int64_t position, std::int64_t& offset) {
+  const std::int64_t length = x.shape()[axis];
+  if (position < -length || position >= length) return false;
+  offset += (position < 0 ? position + length : position) * detail::Access::strides(x)[axis];
+  return true;
+}
+
+/// Finds the element that a key of one integer for each axis names, if it is in bounds.
+bool find_element(const Array& x, PyObject* key, std::int64_t& offset) {
+  const auto add = [&](std::size_t axis, PyObject* item) {
+    return PyLong_CheckExact(item) && advance(x, axis, read_position(item), offset);
+  };
+  offset = detail::Access::offset(x);
+  if (!PyTuple_CheckExact(key)) return x.ndim() == 1 && add(0, key);
+  if (static_cast<std::size_t>(Py_SIZE(key)) != x.ndim()) return false;
+  for (std::size_t axis = 0; axis < x.ndim(); ++axis) {
+    if (!add(axis, PyTuple_GetItem(key, static_cast<Py_ssize_t>(axis)))) return false;
+  }
+  return true;
+}
+
+/// Returns `x[position]`.
+PyObject* new_entry(const Array& x, std::int64_t position) {
+  detail::Element element;
+  std::int64_t offset = detail::Access::offset(x);
+  const bool is_at_hand = x.ndim() == 1 && advance(x, 0, position, offset) &&
+                          detail::try_read_element(x, offset, element);
+  return is_at_hand ? new_element_object(element) : new_array_object(x[position]);
+}
+
 PyObject* get(PyObject* self, PyObject* key) {
   return guarded([&] {
     const Array& x = array_in(self);
-    if (PyLong_CheckExact(key)) return new_array_object(x[read_position(key)]);
+    if (PyLong_CheckExact(key)) return new_entry(x, read_position(key));
+    if (x.ndim() == 1 && !PySlice_Check(key)) {
+      if (const auto position = read_integer_like(key)) return new_entry(x, *position);
+    }
+    if (std::int64_t offset = 0; find_element(x, key, offset)) {
+      detail::Element element;
+      if (detail::try_read_element(x, offset, element)) return new_element_object(element);
+    }
     return new_array_object(
         Key(key).use([&](std::span<const Index> indices) { return x.at(indices); },
                      [&](std::span<const Subscript> subscripts) { return at(x, subscripts); }));
@@ -150,6 +190,8 @@ int assign(PyObject* self, PyObject* key, PyObject* value) {
         Array& x = array_in(self);
         std::optional<Array> converted;
         const Operand source = to_assigned("assignment", value, x.dtype(), converted);
+        std::int64_t offset = 0;
+        if (find_element(x, key, offset) && detail::try_write_element(x, offset, source)) return 0;
         Key(key).use([&](std::span<const Index> indices) { x.set(indices, source); },
                      [&](std::span<const Subscript> subscripts) { set(x, subscripts, source); });
         return 0;
@@ -172,7 +214,7 @@ PyObject* get_row(PyObject* self, Py_ssize_t position) {
     PyErr_SetString(PyExc_IndexError, "index: out of bounds for axis 0.");
     return nullptr;
   }
-  return guarded([&] { return new_array_object(array_in(self)[position]); });
+  return guarded([&] { return new_entry(array_in(self), position); });
 }
 
 PyObject* iterate(PyObject* self) {

@@ -6,6 +6,7 @@
 #include "breakeven/linalg.hpp"
 #include "breakeven/reductions.hpp"
 #include "conversion.hpp"
+#include "elements.hpp"
 
 namespace breakeven::python {
 namespace {
@@ -25,7 +26,7 @@ PyObject* apply_binary(Op op, PyObject* first, PyObject* second) {
     std::optional<Array> converted;  // One of the two is an array already.
     const std::array operands{to_operand(name, first, converted),
                               to_operand(name, second, converted)};
-    return new_array_object(detail::apply(op, operands));
+    return new_result(op, operands);
   });
 }
 
@@ -44,7 +45,7 @@ template <Op kOp>
 PyObject* unary(PyObject* self) {
   return guarded([self] {
     const Operand operand(array_in(self));
-    return new_array_object(detail::apply(kOp, {&operand, 1}));
+    return new_result(kOp, {&operand, 1});
   });
 }
 

@@ -68,10 +68,10 @@ Array to_index_array(std::string_view operation, nb::handle object) {
 Operand to_assigned(std::string_view operation, nb::handle object, DType dtype,
                     std::optional<Array>& converted) {
   if (is_array(object)) return array_in(object);
-  if (const auto number = exact_number(object)) return *number;
   // The numbers in a list take the target's dtype directly, so none is rounded on the way.
-  if (is_nested(object))
+  if (!PyFloat_CheckExact(object.ptr()) && !PyLong_CheckExact(object.ptr()) && is_nested(object)) {
     return converted.emplace(read_nested(object, {operation, dtype, Device()}));
+  }
   return convert_operand(operation, object, converted);
 }
 

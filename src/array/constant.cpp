@@ -19,6 +19,10 @@ Constant constant_of(T value) {
 template <class T>
 T read_as(const void* element, DType dtype) {
   T value{};
+  if (dtype == dtype_of<T>()) {
+    std::memcpy(static_cast<void*>(&value), element, sizeof value);
+    return value;
+  }
   cpu::find_cast(dtype, dtype_of<T>())(element, nullptr, nullptr, &value, 1);
   return value;
 }

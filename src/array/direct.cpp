@@ -10,18 +10,30 @@
 namespace breakeven::detail {
 namespace {
 
-bool may_go_directly(Device device, std::int64_t element_count, double weight = 1) {
-  return element_count > 0 && allows_host(device) && is_small(element_count, weight) &&
-         !is_recording();
-}
-
 /// Returns the step from each element to the next, if it is the same throughout.
 std::optional<std::int64_t> single_stride(const Array& array) {
   if (array.ndim() == 1) return Access::strides(array)[0];
   return Access::is_row_major(array) ? std::optional<std::int64_t>(1) : std::nullopt;
 }
 
+/// Up to two axes, as rows of elements.
+struct Rows {
+  std::int64_t row_stride = 0;
+  std::int64_t stride = 0;
+};
+
+/// Returns how `array` steps through the rows of a target of `shape`, which it broadcasts to.
+Rows rows_of(const Array& array, const Shape& shape) {
+  const Shape strides = broadcast_strides(array.shape(), Access::strides(array), shape);
+  return {strides[0], strides[1]};
+}
+
 }  // namespace
+
+bool may_go_directly(Device device, std::int64_t element_count, double weight) {
+  return element_count > 0 && allows_host(device) && is_small(element_count, weight) &&
+         !is_recording();
+}
 
 std::optional<Array> apply_directly(Op op, std::span<const Operand> operands, DType dtype,
                                     const Shape& shape, Device device) {
@@ -84,26 +96,41 @@ std::optional<Array> reduce_directly(Reducer reducer, const Array& x, double div
 }
 
 bool assign_directly(const Array& target, const Operand& source, Device device) {
+  if (!may_go_directly(device, target.size())) return false;
+  const Array* array = source.array();
+  const bool is_repeated = array == nullptr || array->size() == 1;
   const std::optional<std::int64_t> target_stride = single_stride(target);
-  if (!target_stride || !may_go_directly(device, target.size())) return false;
+  const std::optional<std::int64_t> source_stride =
+      is_repeated ? 0 : (array->size() == target.size() ? single_stride(*array) : std::nullopt);
+  std::int64_t row_count = 1;
+  Rows to{0, target_stride.value_or(0)};
+  Rows from{0, source_stride.value_or(0)};
+  if (!target_stride || !source_stride) {
+    constexpr std::int64_t kMostRows = 64;
+    if (target.ndim() != 2 || target.shape()[0] > kMostRows) return false;
+    row_count = target.shape()[0];
+    to = rows_of(target, target.shape());
+    if (!is_repeated) from = rows_of(*array, target.shape());
+  }
   const StateLock lock;
-  const std::shared_ptr<Value>& value = Access::value(target);
   if (!can_write_at_once(target)) return false;
   Constant constant;
-  const void* elements = constant.bytes;
-  std::optional<std::int64_t> source_stride = 0;
-  if (const Array* array = source.array()) {
-    const Value& read = *Access::value(*array);
+  const char* elements = reinterpret_cast<const char*>(constant.bytes);
+  if (array != nullptr) {
     elements = Access::on_host(*array);
-    const bool may_overlap = &read == value.get() || (read.is_shared() && value->is_shared());
-    if (elements == nullptr || array->dtype() != target.dtype() || may_overlap) return false;
-    if (array->size() != 1) source_stride = single_stride(*array);
-    if (!source_stride || (array->size() != 1 && array->size() != target.size())) return false;
+    if (elements == nullptr || array->dtype() != target.dtype() || may_overlap(target, *array)) {
+      return false;
+    }
   } else {
     constant = to_constant("assignment", source.scalar(), target.dtype());
   }
-  cpu::find_copy(target.dtype())(elements, *source_stride, Access::on_host(target), *target_stride,
-                                 static_cast<std::size_t>(target.size()));
+  const cpu::CopyKernel copy = cpu::find_copy(target.dtype());
+  const std::int64_t item_bytes = item_size(target.dtype());
+  const auto length = static_cast<std::size_t>(row_count == 1 ? target.size() : target.shape()[1]);
+  for (std::int64_t row = 0; row < row_count; ++row) {
+    copy(elements + row * from.row_stride * item_bytes, from.stride,
+         Access::on_host(target) + row * to.row_stride * item_bytes, to.stride, length);
+  }
   return true;
 }
 

@@ -9,6 +9,9 @@
 
 namespace breakeven::detail {
 
+/// Says whether work of this size, which belongs to `device`, may skip the runtime.
+bool may_go_directly(Device device, std::int64_t element_count, double weight = 1);
+
 /// `dtype` is the op's operand dtype, and `shape` the result's.
 std::optional<Array> apply_directly(Op op, std::span<const Operand> operands, DType dtype,
                                     const Shape& shape, Device device);

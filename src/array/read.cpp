@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "array/compute.hpp"
+#include "array/elements.hpp"
 #include "array/graph.hpp"
 #include "breakeven/creation.hpp"
 #include "core/fail.hpp"
@@ -20,18 +21,13 @@ namespace {
 constexpr std::int64_t kCheapDownloadBytes = 64 * kKibibyte;
 constexpr int kMostPeeks = 4;
 
-void copy_element(const Array& x, std::int64_t offset, void* target) {
+void fetch_element(const Array& x, std::int64_t offset, void* target) {
   const std::int64_t item_bytes = item_size(x.dtype());
   const Range bytes{offset * item_bytes, (offset + 1) * item_bytes};
   std::shared_ptr<Value> value;
   {
     const StateLock lock;
     Value& current = *Access::value(x);
-    if (const char* elements = current.on_host()) {
-      current.buffer.note_read();
-      std::memcpy(target, elements + bytes.first, static_cast<std::size_t>(item_bytes));
-      return;
-    }
     // These may be vast, and are known without memory.
     if (current.node && current.node->is_generator()) {
       const void* known = current.node->slots[0].constant.bytes;
@@ -53,13 +49,15 @@ void copy_element(const Array& x, std::int64_t offset, void* target) {
   peek(value->buffer, bytes, target);
 }
 
+Element element_at(const Array& x, std::int64_t offset) {
+  Element element{{}, x.dtype(), x.device()};
+  if (!try_read_element(x, offset, element)) fetch_element(x, offset, element.bits.bytes);
+  return element;
+}
+
 }  // namespace
 
-Array read_element(const Array& x, std::int64_t offset) {
-  auto value = std::make_shared<Value>(x.dtype(), 1);
-  copy_element(x, offset, value->buffer.create_on_host());
-  return Access::make(std::move(value), {}, x.device());
-}
+Array read_element(const Array& x, std::int64_t offset) { return to_array(element_at(x, offset)); }
 
 }  // namespace detail
 
@@ -72,9 +70,7 @@ Scalar Array::item() const {
         "an element, or reduce it with any, all or sum.",
         to_string(shape_), size_);
   }
-  detail::Constant element;
-  detail::copy_element(*this, offset_, element.bytes);
-  return detail::to_scalar(element.bytes, dtype_);
+  return detail::to_scalar(detail::element_at(*this, offset_).bits.bytes, dtype_);
 }
 
 void Array::copy_to(void* target, DType dtype) const {

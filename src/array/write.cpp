@@ -187,6 +187,16 @@ Array fit_to(const Shape& shape, const Array& source) {
                       Access::offset(source));
 }
 
+bool may_overlap(const Array& target, const Array& source) {
+  const StateLock lock;
+  const Value& read = *Access::value(source);
+  if (&read != Access::value(target).get()) {
+    return read.is_shared() && Access::value(target)->is_shared();
+  }
+  return extent_of(target.shape(), Access::strides(target), Access::offset(target))
+      .overlaps(extent_of(source.shape(), Access::strides(source), Access::offset(source)));
+}
+
 bool can_write_at_once(const Array& target) {
   const std::shared_ptr<Value>& value = Access::value(target);
   return !value->node && value->buffer.is_host_only() &&

@@ -14,6 +14,9 @@ void check_writable(std::string_view op, const Array& target);
 /// @throws ShapeError if it does not broadcast to `shape`.
 Array fit_to(const Shape& shape, const Array& source);
 
+/// Says whether a write to `target` could change `source`.
+bool may_overlap(const Array& target, const Array& source);
+
 /// Says whether the host's copy of `target` can be changed with no more ado. Needs the state lock.
 bool can_write_at_once(const Array& target);
 

@@ -63,6 +63,13 @@ detail::Selection select(const Array& x, Subscripts subscripts, Device device) {
   return detail::select(x, subscripts, device);
 }
 
+/// Returns the only subscript if it is an array of int64, and `x` a vector.
+const Array* find_line_indices(const Array& x, Subscripts subscripts) {
+  const auto* indices = subscripts.size() == 1 ? std::get_if<Array>(subscripts.data()) : nullptr;
+  return indices != nullptr && indices->dtype() == DType::int64 && x.ndim() == 1 ? indices
+                                                                                 : nullptr;
+}
+
 /// Returns the only subscript if it is a mask with as many axes as `x`.
 const Array* find_whole_mask(const Array& x, Subscripts subscripts) {
   const auto* mask = subscripts.size() == 1 ? std::get_if<Array>(subscripts.data()) : nullptr;
@@ -112,7 +119,11 @@ detail::Selection select_lines(std::string_view op, const Array& x, const Array&
 
 Array at(const Array& x, Subscripts subscripts) {
   if (std::ranges::any_of(subscripts, is_advanced)) {
-    return detail::gather(x, select(x, subscripts, device_of("index", x, subscripts)));
+    const Device device = device_of("index", x, subscripts);
+    if (const Array* indices = find_line_indices(x, subscripts)) {
+      if (auto result = detail::gather_from_line(x, *indices, device)) return std::move(*result);
+    }
+    return detail::gather(x, select(x, subscripts, device));
   }
   Array result = x.at(to_basic(subscripts));
   // In NumPy a scalar gives a view as an integer does, but an array without axes gives a copy.
@@ -127,6 +138,8 @@ void set(Array& x, Subscripts subscripts, const Operand& source) {
   if (std::ranges::none_of(subscripts, is_advanced)) return x.set(to_basic(subscripts), source);
   detail::check_writable("assignment", x);
   const Device device = device_of("assignment", x, subscripts, source);
+  const Array* indices = find_line_indices(x, subscripts);
+  if (indices != nullptr && detail::scatter_to_line(x, *indices, source, device)) return;
   if (const Array* mask = find_whole_mask(x, subscripts)) {
     const Array* array = source.array();
     if (array != nullptr && array->ndim() > 1) {

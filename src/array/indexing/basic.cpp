@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "array/elements.hpp"
 #include "array/read.hpp"
 #include "array/write.hpp"
 #include "core/fail.hpp"
@@ -14,6 +15,17 @@ template <class Kind>
 std::size_t count_of(std::span<const Index> indices) {
   return static_cast<std::size_t>(std::ranges::count_if(
       indices, [](const Index& index) { return std::holds_alternative<Kind>(index); }));
+}
+
+/// Returns where an element lies in the storage, if there is one integer for each axis.
+std::optional<std::int64_t> find_element(const Array& x, std::span<const Index> indices) {
+  if (indices.size() != x.ndim() || count_of<std::int64_t>(indices) != x.ndim()) return {};
+  std::int64_t offset = Access::offset(x);
+  for (std::size_t axis = 0; axis < x.ndim(); ++axis) {
+    offset += checked_index(std::get<std::int64_t>(indices[axis]), axis, x.shape()[axis]) *
+              Access::strides(x)[axis];
+  }
+  return offset;
 }
 
 }  // namespace
@@ -97,15 +109,8 @@ using detail::Access;
 using detail::checked_index;
 
 Array Array::at(std::span<const Index> indices) const {
-  if (indices.size() != ndim() || detail::count_of<std::int64_t>(indices) != ndim()) {
-    return detail::view_at(*this, indices);
-  }
-  std::int64_t offset = offset_;
-  for (std::size_t axis = 0; axis < ndim(); ++axis) {
-    offset +=
-        checked_index(std::get<std::int64_t>(indices[axis]), axis, shape_[axis]) * strides_[axis];
-  }
-  return detail::read_element(*this, offset);
+  const auto offset = detail::find_element(*this, indices);
+  return offset ? detail::read_element(*this, *offset) : detail::view_at(*this, indices);
 }
 
 Array Array::operator[](std::int64_t index) const {
@@ -118,6 +123,8 @@ Array Array::operator[](std::int64_t index) const {
 
 // NOLINTNEXTLINE(readability-make-member-function-const): it changes the elements.
 void Array::set(std::span<const Index> indices, const Operand& source) {
+  const auto offset = detail::find_element(*this, indices);
+  if (offset && detail::try_write_element(*this, *offset, source)) return;
   detail::assign(detail::view_at(*this, indices), source);
 }
 

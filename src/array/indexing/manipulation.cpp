@@ -68,7 +68,7 @@ Array repeat_evenly(std::string_view op, const Array& x, const Shape& counts, bo
 std::optional<Array> list_few_repeats(const Array& counts, Device device) {
   const detail::StateLock lock;
   const auto* first = reinterpret_cast<const std::int64_t*>(Access::on_host(counts));
-  if (first == nullptr || !detail::may_run_at_once(device, counts.size())) return {};
+  if (first == nullptr || !detail::may_go_directly(device, counts.size())) return {};
   const std::span each(first, static_cast<std::size_t>(counts.size()));
   std::int64_t total = 0;
   for (const std::int64_t count : each) {

@@ -32,7 +32,8 @@ void list_indices(Queue& queue, const std::uint8_t* mask, const Shape& shape,
                   const std::int64_t* starts, std::int64_t count, const Function& indices_of) {
   std::int64_t* positions = indices_of(shape.size() - 1);
   std::int64_t size = size_of(shape);
-  queue.for_each(block_count_of(size), ListTrue{mask, starts, positions}, 8 * kMaskBlockLength);
+  queue.for_each(block_count_of(size), ListTrue{mask, size, starts, positions},
+                 8 * kMaskBlockLength);
   for (std::size_t axis = 0; axis + 1 < shape.size(); ++axis) {
     size /= shape[axis];
     queue.for_each(count, SplitPosition{positions, indices_of(axis), size}, 32);
@@ -41,7 +42,7 @@ void list_indices(Queue& queue, const std::uint8_t* mask, const Shape& shape,
 
 /// Returns the elements of a small mask, or null if they are not at hand. Needs the state lock.
 const std::uint8_t* elements_at_once(const Array& mask, Device device) {
-  if (mask.size() > kMostAtOnce || !may_run_at_once(device, mask.size()) ||
+  if (mask.size() > kMostAtOnce || !may_go_directly(device, mask.size()) ||
       !Access::is_row_major(mask)) {
     return nullptr;
   }

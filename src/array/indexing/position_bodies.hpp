@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <cstring>
 
 #include "core/host_device.hpp"
 
@@ -30,18 +31,36 @@ struct CountTrue {
   }
 };
 
-/// Lists the true elements of one block, with no branch on any.
+/// Lists the true elements of one block.
 struct ListTrue {
   const std::uint8_t* mask;
+  std::int64_t size;
   const std::int64_t* starts;  ///< The prefix sum of the blocks' counts.
   std::int64_t* positions;
 
   BREAKEVEN_HOST_DEVICE void operator()(std::int64_t block) const {
     const std::int64_t end = starts[block + 1];
-    for (std::int64_t next = starts[block], at = block * kMaskBlockLength; next < end; ++at) {
-      positions[next] = at;
-      next += mask[at] != 0 ? 1 : 0;
+    std::int64_t next = starts[block];
+    std::int64_t at = block * kMaskBlockLength;
+    if (end - next <= kFewTrue && at + kMaskBlockLength <= size) {
+      for (std::int64_t word = at; next < end; word += 8) {
+        std::uint64_t flags = 0;
+        memcpy(&flags, mask + word, sizeof flags);
+        if (flags == 0) continue;
+        for (at = word; at < word + 8 && next < end; ++at) next = visit(at, next);
+      }
     }
+    for (; next < end; ++at) next = visit(at, next);
+  }
+
+ private:
+  /// Up to this count, most words of a block can be skipped.
+  static constexpr std::int64_t kFewTrue = 4;
+
+  /// Returns where the next position goes. A false element's is overwritten, which needs no branch.
+  [[nodiscard]] BREAKEVEN_HOST_DEVICE std::int64_t visit(std::int64_t at, std::int64_t next) const {
+    positions[next] = at;
+    return next + (mask[at] != 0 ? 1 : 0);
   }
 };
 

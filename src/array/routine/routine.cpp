@@ -158,13 +158,6 @@ void update(const Routine& routine, std::vector<Elements>& arrays, Device device
 
 }  // namespace
 
-bool may_overlap(const Array& target, const Array& input) {
-  const StateLock lock;
-  const Value& written = *Access::value(target);
-  const Value& read = *Access::value(input);
-  return &written == &read || (written.is_shared() && read.is_shared());
-}
-
 std::vector<Array> run(const Routine& routine) {
   const Device device = routine.device
                             ? *routine.device

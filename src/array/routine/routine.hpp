@@ -50,9 +50,6 @@ struct Routine {
   const Array* target = nullptr;
 };
 
-/// Says whether a write to `target` could change `input`.
-bool may_overlap(const Array& target, const Array& input);
-
 /// Returns the outputs. Small work on host data runs at once, with no planning.
 std::vector<Array> run(const Routine& routine);
 
