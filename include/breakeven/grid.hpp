@@ -85,7 +85,7 @@ struct Look {
 [[nodiscard]] Array render(const Array& grid, const Look& look);
 
 /// Returns `render(grid, look)` as the bytes of a PNG file; gray if the look has no colormap.
-[[nodiscard]] std::string to_png(const Array& grid, const Look& look);
+[[nodiscard]] std::string to_png(const Array& grid, const Look& look = {});
 
 class Frames;
 
@@ -116,7 +116,7 @@ class Torus {
   void wait(const Progress& on_progress = {}) const;
 
   /// Returns the grid as it is now. Later changes to either do not reach the other.
-  [[nodiscard]] Array array() const;
+  [[nodiscard]] Array snapshot() const;
 
   // These move only the cells that they name.
 
@@ -145,6 +145,7 @@ class Torus {
   /// Returns the cosine of the angle between the grids as vectors: 1 if both are all zero, and 0 if
   /// one is. @throws ValueError if the shapes differ.
   [[nodiscard]] double similarity(const Array& other) const;
+  [[nodiscard]] double similarity(const Torus& other) const { return similarity(other.snapshot()); }
 
   /// Returns the snapshots after `every`, 2 * `every`, ... more steps: `count` of them, or no end.
   [[nodiscard]] Frames frames(std::int64_t every = 1, std::optional<std::int64_t> count = {},

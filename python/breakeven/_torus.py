@@ -28,6 +28,9 @@ class Rule(NamedTuple):
     edge_value: float
 
 
+Rule.__module__ = "breakeven.grid"
+
+
 class Torus:
     """A live grid of two axes that stays on its device.
 
@@ -36,6 +39,8 @@ class Torus:
     """
 
     __module__ = "breakeven.grid"
+    # Otherwise `torus.decay = 0.1` would pass, and do nothing.
+    __slots__ = ("__weakref__", "_earlier_steps", "_live")
     __iter__ = None  # Indices never run out.
 
     def __init__(
@@ -50,13 +55,21 @@ class Torus:
         edge_value: float = 0.0,
         device: Device | str | None = None,
     ) -> None:
+        if isinstance(u, int) or (isinstance(u, tuple) and [type(n) for n in u] == [int, int]):
+            raise TypeError(
+                f"Torus: expected cells, not {u!r}. For a size, use Torus.zeros((height, width))."
+            )
         rule = (rate, decay, clamp, points, edges, edge_value)
         self._live = _core._Torus(cells_of(u), rule, device)
         self._earlier_steps = 0
 
     @classmethod
-    def zeros(cls, shape: tuple[int, int], dtype: Any = _core.float32, **options: Any) -> Self:
-        """Returns an empty grid of `shape`, (height, width). The options are those of `Torus`."""
+    def zeros(cls, shape: tuple[int, int], dtype: Any = None, **options: Any) -> Self:
+        """Returns an empty grid of `shape`, (height, width), by default of float32.
+
+        The options are those of `Torus`.
+        """
+        dtype = _core.float32 if dtype is None else dtype
         return cls(_core.zeros(shape, dtype=dtype, device=options.get("device")), **options)
 
     @classmethod
@@ -82,7 +95,7 @@ class Torus:
 
     @property
     def device(self) -> Device:
-        """The user's choice of device. Where the cells are now is `array.resident_on`."""
+        """The user's choice of device. Where the cells are now is `snapshot().resident_on`."""
         return self._live.device()
 
     @property
@@ -101,10 +114,9 @@ class Torus:
         """The steps asked for so far."""
         return self._earlier_steps + self._live.step_count()
 
-    @property
-    def array(self) -> Array:
-        """A copy of the grid as it is now, made only once either of the two is written."""
-        return self._live.array()
+    def snapshot(self) -> Array:
+        """Returns a copy of the grid as it is now, made only once either of the two is written."""
+        return self._live.snapshot()
 
     def step(self, n: int = 1) -> None:
         """Starts `n` more steps and returns at once. Whatever needs their result waits for them."""
@@ -180,16 +192,12 @@ class Torus:
 
         if copy is False:
             raise ValueError("Torus: its cells cannot be shared, so copy=False cannot be served.")
-        return numpy.asarray(self.array, dtype=dtype)
+        return numpy.asarray(self.snapshot(), dtype=dtype)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        cells = self.array.to_device(self.device)
-        return _restore, (
-            type(self),
-            cells,
-            tuple(self.rule),
-            self.step_count,
-        )
+        cells = self.snapshot().to_device(self.device)
+        arguments = (type(self), cells, tuple(self.rule), self.step_count)
+        return _restore, arguments, getattr(self, "__dict__", None)  # A subclass has one.
 
     def __repr__(self) -> str:
         rule = self.rule
@@ -199,7 +207,7 @@ class Torus:
         )
 
     def _repr_png_(self) -> bytes:
-        cells = self.array
+        cells = self.snapshot()
         longest = max(self.shape)
         if (zoom := _PICTURE_PIXELS // longest) > 1:
             height, width = self.shape
@@ -211,7 +219,7 @@ class Torus:
 
 def cells_of(grid: Any) -> Any:
     """Takes a Torus's cells where they are, and not through NumPy."""
-    return grid.array if isinstance(grid, Torus) else grid
+    return grid.snapshot() if isinstance(grid, Torus) else grid
 
 
 def _each_frame(stream: _core._Frames) -> Iterator[Array]:

@@ -4,9 +4,9 @@ from typing import Any
 
 from . import _core
 from ._core import Array, Device
-from ._torus import Edges, Torus, cells_of
+from ._torus import Edges, Rule, Torus, cells_of
 
-__all__ = ["Torus", "diffuse", "render", "to_png"]
+__all__ = ["Rule", "Torus", "diffuse", "render", "to_png"]
 
 
 def diffuse(

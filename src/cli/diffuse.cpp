@@ -8,6 +8,7 @@
 #include <filesystem>
 #include <system_error>
 #include <utility>
+#include <vector>
 
 #include "array/npy.hpp"
 #include "breakeven/creation.hpp"
@@ -26,6 +27,7 @@
 #include "core/text.hpp"
 #include "grid/render.hpp"
 #include "grid/stepper.hpp"
+#include "runtime/recorder.hpp"
 
 namespace breakeven::cli {
 namespace {
@@ -133,8 +135,7 @@ void check_shape(const Field& field, const DiffuseOptions& options, bool is_draw
   if (is_drawn && (field.cells.size() != plane_size || plane_size == 0)) {
     fail<ShapeError>(
         "{}: a picture shows one grid with at least one cell, but {} has the shape {}. Write a "
-        ".npy "
-        "file.",
+        ".npy file.",
         kDiffuse, quote_path(options.input), to_string(shape));
   }
 }
@@ -149,8 +150,7 @@ void warn_of_clamping(const Array& cells, const DiffuseOptions& options) {
   } else if (high >= 2 || low <= -1) {
     warn(
         fmt::format("{}: {} holds values from {:g} to {:g}, but each step clamps them to [0, 1]. "
-                    "Add --no-clamp, "
-                    "or scale them first.",
+                    "Add --no-clamp, or scale them first.",
                     kDiffuse, quote_path(options.input), low, high));
   }
 }
@@ -166,8 +166,7 @@ void warn_of_blank_picture(const Array& cells, const DiffuseOptions& options) {
   if (!is_cut && !(options.steps > 0 && high < kDimmest && high > low)) return;
   warn(
       fmt::format("{}: the picture shows 0 to 1, but the result runs from {:.3g} to {:.3g}. Add "
-                  "--range auto to "
-                  "see it.",
+                  "--range auto to see it.",
                   kDiffuse, low, high));
 }
 
@@ -186,10 +185,14 @@ void advance(Field& field, const grid::Rule& rule, const DiffuseOptions& options
              GifWriter* animation) {
   std::int64_t every = options.steps;
   PictureOptions picture;
+  const auto draw = [&] {
+    const detail::RecordingFor nobody({});
+    animation->add_frame(draw_frame(field, picture));
+  };
   if (animation != nullptr) {
     every = options.every.value_or((options.steps - 1) / kUsualFrameCount + 1);
     picture = frame_options(field.cells.shape(), options.picture);
-    animation->add_frame(draw_frame(field, picture));
+    draw();
   }
   ProgressBar bar(quote_path(options.input), options.steps, "steps", options.progress);
   for (std::int64_t done_steps = 0; done_steps < options.steps;) {
@@ -197,10 +200,26 @@ void advance(Field& field, const grid::Rule& rule, const DiffuseOptions& options
     field.cells = detail::grid::diffuse(std::move(field.cells), steps, rule,
                                         [&](std::int64_t more) { bar.show(done_steps + more); });
     done_steps += steps;
-    if (animation != nullptr) animation->add_frame(draw_frame(field, picture));
+    if (animation != nullptr) draw();
   }
   eval(field.cells);
   bar.finish(options.steps);
+}
+
+/// Makes one row of each run of equal steps, such as those between the frames of an animation.
+void join_repeats(detail::Recorder& recorder) {
+  std::vector<detail::TimedStep> rows;
+  for (auto next = recorder.steps.begin(); next != recorder.steps.end();) {
+    const auto first = next;
+    Step& row = rows.emplace_back(*first).step;
+    while (++next != recorder.steps.end() && next->step.name == row.name &&
+           next->step.device == row.device) {
+      row.predicted_seconds += next->step.predicted_seconds;
+      row.measured_seconds += next->step.measured_seconds;
+    }
+    if (next - first > 1) row.name += fmt::format(", {} times", next - first);
+  }
+  recorder.steps = std::move(rows);
 }
 
 }  // namespace
@@ -230,6 +249,7 @@ int run_diffuse(const DiffuseOptions& options) {
   if (options.explains) report.emplace();
   advance(field, rule, options, animation ? &*animation : nullptr);
   if (report) {
+    join_repeats(*detail::open_recorders().back());
     report->stop();
     fmt::print(stderr, "{}\n", to_string(*report));
   }

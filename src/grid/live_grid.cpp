@@ -41,18 +41,6 @@ void stop_background_at_exit() {
   if (!is_arranged.exchange(true)) std::atexit(stop_background);
 }
 
-/// Reports this thread's work to another thread's `explain`.
-class RecordingFor {
- public:
-  explicit RecordingFor(Recorders recorders) { set_open_recorders(std::move(recorders)); }
-  ~RecordingFor() { set_open_recorders(std::move(own_)); }
-  RecordingFor(const RecordingFor&) = delete;
-  RecordingFor& operator=(const RecordingFor&) = delete;
-
- private:
-  Recorders own_ = open_recorders();
-};
-
 }  // namespace
 
 class LiveGrid::Turn {
@@ -172,7 +160,7 @@ void LiveGrid::take_slice() {
   const RecordingFor recording(order->recorders);
   // While this waits for a GPU, the steps that arrive add up, and are then fused.
   const std::int64_t steps =
-      stepper_.take_slice(grid_, order->stencil, order->steps, order->device, true);
+      stepper_.take_slice(grid_, order->stencil, order->steps, order->device);
   if (order->then && steps == order->steps) {
     try {
       const UseDevice scope(order->device);

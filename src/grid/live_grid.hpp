@@ -79,7 +79,7 @@ class LiveGrid : public std::enable_shared_from_this<LiveGrid> {
   void serve();
 
   Array grid_;
-  Stepper stepper_;
+  Stepper stepper_{true};
   bool has_turn_ = false;
 
   Rule rule_;

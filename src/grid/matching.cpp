@@ -3,84 +3,69 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <vector>
 
 #include "array/graph.hpp"
-#include "array/host_elements.hpp"
+#include "array/indexing/nonzero.hpp"
+#include "array/routine/routine.hpp"
 #include "breakeven/creation.hpp"
 #include "breakeven/elementwise.hpp"
 #include "breakeven/reductions.hpp"
-#include "core/blocking.hpp"
+#include "core/arithmetic.hpp"
 #include "core/fail.hpp"
-#include "devices/cpu/thread_pool.hpp"
+#include "grid/matching_body.hpp"
 #include "grid/rule.hpp"
 
 namespace breakeven::detail::grid {
 namespace {
 
-constexpr double kSecondsPerCorner = 2e-9;
+constexpr std::int64_t kCornersPerHostCall = 4096;
+/// Enough to fill a GPU. More would each have to find the telling cell anew.
+constexpr std::int64_t kMostGpuThreads = 1 << 18;
 
-/// Searches on the host, where most corners are ruled out by one comparison. Array ops would make
-/// every comparison, and their mask would have to be downloaded and scanned all the same.
+/// Most corners are ruled out by one comparison, but a large pattern may take many.
+double operations_per_corner(const Array& pattern) {
+  return 16 + std::sqrt(static_cast<double>(pattern.size()));
+}
+
 template <class T>
-class Search {
- public:
-  Search(const Array& grid, const Array& pattern, double tolerance)
-      : cells_(grid, dtype_of<T>()),
-        wanted_(pattern, dtype_of<T>()),
-        height_(grid.shape()[0]),
-        width_(grid.shape()[1]),
-        pattern_height_(pattern.shape()[0]),
-        pattern_width_(pattern.shape()[1]),
-        tolerance_(tolerance) {}
+void mark_matches(Queue& queue, const Shape& shape, const Shape& pattern_shape, double tolerance,
+                  double corner_weight) {
+  const std::int64_t count = size_of(shape);
+  // A core walks along rows. On a GPU, adjacent threads take adjacent corners.
+  const bool walks = queue.takes_host_path();
+  const std::int64_t call_count = walks ? divide_up(count, kCornersPerHostCall)
+                                        : std::min(divide_up(count, 4), kMostGpuThreads);
+  const std::int64_t run_length = divide_up(count, call_count);
+  queue.for_each(call_count,
+                 MarkMatches<T>{.cells = queue.input<T>(0),
+                                .pattern = queue.input<T>(1),
+                                .marks = queue.output<std::uint8_t>(0),
+                                .size = {shape[0], shape[1]},
+                                .pattern_size = {pattern_shape[0], pattern_shape[1]},
+                                .tolerance = tolerance,
+                                .run_length = run_length,
+                                .lead = walks ? run_length : 1,
+                                .stride = walks ? 1 : call_count},
+                 corner_weight * static_cast<double>(run_length));
+}
 
-  /// Returns the x of each match, for each y.
-  [[nodiscard]] std::vector<std::vector<std::int64_t>> run() const {
-    std::vector<std::vector<std::int64_t>> matches(static_cast<std::size_t>(height_));
-    const Spread spread = spread_for(kSecondsPerCorner * static_cast<double>(height_ * width_));
-    parallel_for(height_, spread, [&](Range rows) {
-      // The cell of the pattern that ruled out the last corner is likely to rule out the next.
-      Cell telling;
-      for (std::int64_t y = rows.first; y < rows.last; ++y) {
-        for (std::int64_t x = 0; x < width_; ++x) {
-          if (is_close({y, x}, telling) && is_match({y, x}, telling)) {
-            matches[static_cast<std::size_t>(y)].push_back(x);
-          }
-        }
-      }
-    });
-    return matches;
-  }
-
- private:
-  [[nodiscard]] bool is_close(Cell corner, Cell offset) const {
-    const std::int64_t y = corner.y + offset.y;
-    const std::int64_t x = corner.x + offset.x;
-    const double cell =
-        cells_.data<T>()[(y < height_ ? y : y - height_) * width_ + (x < width_ ? x : x - width_)];
-    const double wanted = wanted_.data<T>()[offset.y * pattern_width_ + offset.x];
-    return std::abs(cell - wanted) <= tolerance_ || cell == wanted;
-  }
-
-  bool is_match(Cell corner, Cell& mismatch) const {
-    for (std::int64_t y = 0; y < pattern_height_; ++y) {
-      for (std::int64_t x = 0; x < pattern_width_; ++x) {
-        if (is_close(corner, {y, x})) continue;
-        mismatch = {y, x};
-        return false;
-      }
-    }
-    return true;
-  }
-
-  HostElements cells_;
-  HostElements wanted_;
-  std::int64_t height_;
-  std::int64_t width_;
-  std::int64_t pattern_height_;
-  std::int64_t pattern_width_;
-  double tolerance_;
-};
+/// Returns a bool for each corner. Array ops would make every comparison; this stops at a mismatch.
+Array matches_of(const Array& grid, const Array& pattern, double tolerance) {
+  const auto mark = grid.dtype() == DType::float64   ? mark_matches<double>
+                    : grid.dtype() == DType::float32 ? mark_matches<float>
+                                                     : mark_matches<std::uint16_t>;
+  const auto count = static_cast<double>(grid.size());
+  const double weight = operations_per_corner(pattern);
+  const Shape& shape = grid.shape();
+  const Shape& pattern_shape = pattern.shape();
+  return run({.name = "find_pattern",
+              .inputs = {grid, pattern},
+              .outputs = {{DType::bool_, shape}},
+              .load = {.bytes = count * static_cast<double>(item_size(grid.dtype()) + 1),
+                       .operations = count * weight},
+              .work = [&](Queue& queue) { mark(queue, shape, pattern_shape, tolerance, weight); },
+              .device = device_of(grid)})[0];
+}
 
 /// Each cast is made anew, since one that two sums shared would be stored.
 double dot(const Array& first, const Array& second) {
@@ -89,12 +74,13 @@ double dot(const Array& first, const Array& second) {
 
 /// A grid, scaled if need be so that its squares stay in range. A long decay makes them underflow.
 struct Vector {
-  explicit Vector(const Array& grid) : cells(grid), squared_length(dot(grid, grid)) {
+  // Ops on memory that another library shares do not fuse, so the casts would all be stored.
+  explicit Vector(const Array& grid) : cells(copy(grid)), squared_length(dot(cells, cells)) {
     constexpr double kSafeSquare = 1e150;
     if (squared_length > 1 / kSafeSquare && squared_length < kSafeSquare) return;
-    const auto greatest = max(abs(astype(grid, DType::float64))).item<double>();
+    const auto greatest = max(abs(astype(cells, DType::float64))).item<double>();
     if (greatest == 0) return;
-    cells = astype(grid, DType::float64) / greatest;
+    cells = astype(cells, DType::float64) / greatest;
     squared_length = dot(cells, cells);
   }
 
@@ -115,23 +101,9 @@ Array find_pattern(const Array& grid, const Array& pattern, double tolerance) {
   if (!(tolerance >= 0)) {
     fail<ValueError>("{}: tolerance must be zero or more, not {}.", kOp, tolerance);
   }
-  const BlockingScope blocking;
   // Rounded as a write would round it, so that what was written is found.
-  const Array wanted = astype(pattern, grid.dtype());
-  const auto matches = grid.dtype() == DType::float64
-                           ? Search<double>(grid, wanted, tolerance).run()
-                           : Search<float>(grid, wanted, tolerance).run();
-  std::int64_t count = 0;
-  for (const auto& row : matches) count += std::ssize(row);
-  const auto [corners, bytes] = make_on_host({count, 2}, DType::int64, device_of(grid));
-  auto* next = reinterpret_cast<std::int64_t*>(bytes);
-  for (std::size_t y = 0; y < matches.size(); ++y) {
-    for (const std::int64_t x : matches[y]) {
-      *next++ = static_cast<std::int64_t>(y);
-      *next++ = x;
-    }
-  }
-  return corners;
+  const Array matches = matches_of(grid, astype(pattern, grid.dtype()), tolerance);
+  return stack(detail::nonzero(matches, matches.device()), 1);
 }
 
 double similarity(const Array& grid, const Array& other) {

@@ -41,6 +41,10 @@ constexpr std::int64_t kLeastCellsPerThread = 65536;
 /// side.
 constexpr double kLeastGuessedStepSeconds = 2e-6;
 
+std::int64_t most_steps_in_one_pass(const Stencil& stencil) {
+  return stencil.type == CellType::float64 ? 8 : 16;
+}
+
 bool may_stay_on_host(const Array& grid, Device device) {
   const StateLock lock;
   return allows_host(device) && Access::on_host(grid) != nullptr;
@@ -48,12 +52,13 @@ bool may_stay_on_host(const Array& grid, Device device) {
 
 /// Calls `submit` with the task for some steps, and then lets `grid` show the result.
 template <class Submit>
-void take_steps(Array& grid, const Stencil& stencil, std::int64_t steps, const Submit& submit) {
+void take_steps(Array& grid, const Stencil& stencil, std::int64_t steps, bool may_overwrite,
+                const Submit& submit) {
   std::shared_ptr<Value> source;
   bool is_in_place = false;
   {
     const StateLock lock;
-    is_in_place = steps >= 2 && is_private(grid);
+    is_in_place = may_overwrite && steps >= 2 && is_private(grid);
     source = Access::value(grid);
   }
   compute(*source);
@@ -120,7 +125,7 @@ bool step_at_once(Array& grid, const Stencil& stencil, std::int64_t steps, Devic
       !may_stay_on_host(grid, device)) {
     return false;
   }
-  take_steps(grid, stencil, steps, run_at_once);
+  take_steps(grid, stencil, steps, true, run_at_once);
   return true;
 }
 
@@ -139,16 +144,23 @@ std::int64_t Stepper::slice_steps(const Array& grid, const Stencil& stencil, std
 }
 
 std::int64_t Stepper::take_slice(Array& grid, const Stencil& stencil, std::int64_t steps,
-                                 Device device, bool awaits) {
+                                 Device device) {
   compute(*current_value(*Access::storage(grid)));
   const bool is_tiny = is_small(grid.size(), kTinyGridWeight) && may_stay_on_host(grid, device);
   const std::int64_t slice = slice_steps(grid, stencil, steps, is_tiny ? Device::cpu() : device);
-  const bool is_awaited = awaits || slice < steps;
+  const bool is_awaited = is_live_ || slice < steps;
+  // In place there are two passes at least: to the scratch memory and back.
+  const bool may_overwrite = !is_live_ || slice > most_steps_in_one_pass(stencil);
   const double start_seconds = now_seconds();
-  take_steps(grid, stencil, slice, [&](const Task& task) {
+  take_steps(grid, stencil, slice, may_overwrite, [&](const Task& task) {
     Buffer& target = *task.ports.back().buffer;
     if (is_tiny) {
-      reserve(target, cpu_backend());
+      {
+        // The steps are too many to hold this lock, so all that needs it is done before them.
+        const StateLock lock;
+        reserve(target, cpu_backend());
+        target.keep_only(cpu_backend());
+      }
       return run_at_once(task);
     }
     // Whether this result will be read is not known yet. If the last ones were, its download
@@ -194,7 +206,7 @@ Array diffuse(Array grid, std::int64_t steps, const Rule& rule, const Progress& 
   for (std::int64_t done_steps = 0; done_steps < steps;) {
     {
       const EngineLock lock;
-      done_steps += stepper.take_slice(grid, stencil, steps - done_steps, device, false);
+      done_steps += stepper.take_slice(grid, stencil, steps - done_steps, device);
     }
     if (on_progress) on_progress(done_steps);
     if (done_steps < steps) let_others_in();

@@ -22,15 +22,18 @@ bool step_at_once(Array& grid, const Stencil& stencil, std::int64_t steps, Devic
 /// Remembers how fast one grid's steps go.
 class Stepper {
  public:
+  /// A live grid counts as the input, so two more may stand beside it.
+  explicit Stepper(bool is_live = false) : is_live_(is_live) {}
+
   /// Takes the first slice of `steps`, and returns its length. Waits for a GPU only if steps
-  /// remain, or if `awaits`. Needs the engine lock. If it throws, no step was taken.
-  std::int64_t take_slice(Array& grid, const Stencil& stencil, std::int64_t steps, Device device,
-                          bool awaits);
+  /// remain, or the grid is live. Needs the engine lock. If it throws, no step was taken.
+  std::int64_t take_slice(Array& grid, const Stencil& stencil, std::int64_t steps, Device device);
 
  private:
   [[nodiscard]] std::int64_t slice_steps(const Array& grid, const Stencil& stencil,
                                          std::int64_t steps, Device device) const;
 
+  bool is_live_;
   const Backend* backend_ = nullptr;  ///< Where the last long slice ran.
   double step_seconds_ = 0;
   bool was_refused_ = false;  ///< That slice was cut for an accelerator, and ran on the CPU.

@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "breakeven/explain.hpp"
@@ -41,6 +42,18 @@ bool is_recording();
 /// The open reports of this thread. Work done on its behalf elsewhere takes them along.
 Recorders open_recorders();
 void set_open_recorders(Recorders recorders);
+
+/// Reports this thread's work to other reports than its own, or to none.
+class RecordingFor {
+ public:
+  explicit RecordingFor(Recorders recorders) { set_open_recorders(std::move(recorders)); }
+  ~RecordingFor() { set_open_recorders(std::move(own_)); }
+  RecordingFor(const RecordingFor&) = delete;
+  RecordingFor& operator=(const RecordingFor&) = delete;
+
+ private:
+  Recorders own_ = open_recorders();
+};
 
 /// Adds a step that ends now to each open report.
 void record_step(Step step, double start_seconds, const std::vector<Phase>& phases = {});

@@ -65,6 +65,18 @@ TEST(GridPlan, PassesAddUpAndUseOnlyTheKernelsNamed) {
   }
 }
 
+TEST(GridPlan, AllStepCountsShareFewKernels) {
+  for (const std::int64_t side : {64, 256, 2048, 8192}) {
+    std::set<std::uint64_t> keys;
+    for (std::int64_t steps = 1; steps <= 300; ++steps) {
+      for (const Kernel& kernel : default_plan(problem_with(side, side, steps)).kernels()) {
+        keys.insert(kernel.key());
+      }
+    }
+    EXPECT_LE(keys.size(), 20) << side;
+  }
+}
+
 TEST(GridPlan, ALaunchOnChipIsBounded) {
   EXPECT_EQ(default_plan(problem_with(64, 64, 5000)).pass_count(), 1);
   EXPECT_LE(default_plan(problem_with(1, 1, INT64_MAX)).launch(0).pass.steps, 100'000);

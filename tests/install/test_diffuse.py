@@ -138,16 +138,60 @@ def test_png_round_trip(channels, dtype):
     np.testing.assert_array_equal(pixels("out.png"), values, strict=True)
 
 
+def chunk(body):
+    return struct.pack(">I", len(body) - 4) + body + struct.pack(">I", zlib.crc32(body))
+
+
+def write_png(samples, bit_depth, colour_type, is_interlaced=False, chunks=b""):
+    """Writes (y, x, channel) as in.png. Pillow writes few of the kinds that it reads."""
+    adam7 = ["0088", "0488", "4084", "0244", "2042", "0122", "1021"]
+    data = b""
+    for code in adam7 if is_interlaced else ["0011"]:
+        top, left, down, across = map(int, code)
+        for row in samples[top::down, left::across]:
+            bits = row.reshape(-1, 1) >> np.arange(bit_depth)[::-1] & 1
+            data += b"\0" + np.packbits(bits).tobytes() if row.size else b""
+    height, width, _ = samples.shape
+    header = struct.pack(">IIBBBBB", width, height, bit_depth, colour_type, 0, 0, is_interlaced)
+    body = chunk(b"IHDR" + header) + chunks + chunk(b"IDAT" + zlib.compress(data))
+    write("in.png", b"\x89PNG\r\n\x1a\n" + body + chunk(b"IEND"))
+
+
+@pytest.mark.parametrize("is_interlaced", [False, True])
+@pytest.mark.parametrize(
+    ("bit_depth", "shape"), [(1, (11, 13)), (2, (1, 1)), (4, (3, 2)), (8, (9, 1)), (16, (11, 13))]
+)
+def test_gray_png_of_any_depth(bit_depth, shape, is_interlaced):
+    white = 2**bit_depth - 1
+    samples = np.random.default_rng(0).integers(0, white + 1, (*shape, 1))
+    write_png(samples, bit_depth, 0, is_interlaced)
+    diffuse("in.png -o out.npy -n 0")
+    np.testing.assert_array_equal(np.load("out.npy"), (samples[..., 0] / white).astype("float32"))
+
+
+@pytest.mark.parametrize(
+    ("bit_depth", "is_interlaced", "opacity"),
+    [(1, False, b""), (4, True, b"\0\x80"), (8, True, b"")],
+)
+def test_png_with_a_palette(bit_depth, is_interlaced, opacity):
+    random = np.random.default_rng(0)
+    chunks = chunk(b"PLTE" + random.bytes(3 * 2**bit_depth))
+    chunks += chunk(b"tRNS" + opacity) if opacity else b""
+    write_png(random.integers(0, 2**bit_depth, (11, 13, 1)), bit_depth, 3, is_interlaced, chunks)
+    with Image.open("in.png") as picture:
+        colours = np.array(picture.convert("RGBA" if opacity else "RGB"))
+    diffuse("in.png -o out.png -n 0")
+    np.testing.assert_array_equal(pixels("out.png"), colours, strict=True)
+    diffuse("in.png -o out.npy -n 0")
+    luma = colours[..., :3] @ [0.299, 0.587, 0.114] / 255
+    np.testing.assert_allclose(np.load("out.npy"), luma, atol=1e-7)
+
+
 def test_png_of_16_bit_colours_keeps_its_depth():
-    """Pillow can neither write such a file nor read all of its bits."""
-
-    def chunk(body):
-        return struct.pack(">I", len(body) - 4) + body + struct.pack(">I", zlib.crc32(body))
-
+    """Pillow cannot read all of its bits."""
     header = chunk(b"IHDR" + struct.pack(">IIBBBBB", 1, 1, 16, 2, 0, 0, 0))
     pixel = struct.pack(">3H", 1, 40_001, 65_534)
-    data = chunk(b"IDAT" + zlib.compress(b"\0" + pixel))
-    write("in.png", b"\x89PNG\r\n\x1a\n" + header + data + chunk(b"IEND"))
+    write_png(np.array([[[1, 40_001, 65_534]]]), 16, 2)
     diffuse("in.png -o out.png -n 0")
     assert header in read("out.png")
     # No filter changes a lone pixel.
@@ -315,3 +359,11 @@ def test_explain_names_the_device():
     np.save("in.npy", np.ones((512, 512)))
     report = diffuse("in.npy -o out.npy -n 8 --device cpu --explain").stderr
     assert any("diffuse" in line and "cpu" in line for line in report.splitlines())
+
+
+def test_explain_sums_up_an_animation():
+    rows = diffuse("in.npy -o out.gif -n 201 --every 2 --explain").stderr.splitlines()[1:]
+    assert [row.split("  ")[0] for row in rows] == [
+        "diffuse float64 (13, 22), 2 steps, 100 times",
+        "diffuse float64 (13, 22), 1 step",
+    ]

@@ -30,7 +30,7 @@ def test_calls_take_effect_in_order(device, shape):
     expected = diffuse(u, 30, 0.5, points=9)
     expected[1, 2] = 0.25
     expected = diffuse(diffuse(expected, 4, 0.5, points=9), 5, 0.5, 0.01, points=9, edges="reflect")
-    assert_same_bits(torus.array, expected)
+    assert_same_bits(torus.snapshot(), expected)
     assert (torus.shape, torus.dtype, torus.device, torus.step_count) == (
         shape,
         be.float32,
@@ -53,9 +53,9 @@ def test_nothing_outside_shares_the_cells(device, shape):
     for change in changes:
         source = be.asarray(u)
         torus = Torus(source)
-        snapshot, doubled = torus.array, torus.array * 2
+        snapshot, doubled = torus.snapshot(), torus.snapshot() * 2
         np.asarray(torus)[:] = 0
-        torus.array[:] = 0
+        torus.snapshot()[:] = 0
         assert torus[1, 1] == u[1, 1]
         change(torus)
         assert not np.array_equal(torus, u)
@@ -120,9 +120,9 @@ def test_only_the_named_cells_travel(gpu, is_named):
     torus.activate_radius(0, 0, 5)
     torus.activate_radius(0, 0, 200)
     assert counter("downloaded_bytes") - before == 4 * (450 + 81)
-    assert torus.array.resident_on == (gpu,)
+    assert torus.snapshot().resident_on == (gpu,)
     torus.fill(0.5)
-    assert (torus.array.resident_on, torus[3, 3]) == ((gpu,), 0.5)
+    assert (torus.snapshot().resident_on, torus[3, 3]) == ((gpu,), 0.5)
 
 
 def test_activate(device):
@@ -175,6 +175,46 @@ def test_find_pattern_finds_what_was_written():
     assert torus.find_pattern([[np.nan]], np.inf).shape == (0, 2)
 
 
+@pytest.mark.sanitizer
+@pytest.mark.parametrize("dtype", ["float16", "float32", "float64"])
+def test_find_pattern_leaves_the_grid_on_its_gpu(gpu, dtype):
+    u = noise((700, 901), dtype)
+    torus = Torus(u, device=gpu)
+    be.eval(torus.snapshot())
+    before = counter("downloaded_bytes")
+    assert torus.find_pattern(u[wrapped(u.shape, -1, -2, 3, 4)]).tolist() == [[699, 899]]
+    assert counter("downloaded_bytes") - before < u.nbytes / 20
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (1, 9001), (9001, 1), (3, 5), (67, 131)])
+def test_find_pattern_visits_each_corner(device, shape):
+    corners = Torus.zeros(shape).find_pattern([[0]])
+    assert_same_bits(corners, np.argwhere(np.ones(shape)))
+    assert corners.device == device
+
+
+def peak_bytes_of(call):
+    be.release_memory()
+    before = counter("host_live_bytes")
+    counter("host_peak_bytes")  # Reading it starts it afresh.
+    call()
+    return counter("host_peak_bytes") - before
+
+
+def test_similarity_stores_no_wide_copies():
+    u = noise((1024, 1024))
+    torus = Torus(u, device="cpu")
+    assert peak_bytes_of(lambda: torus.similarity(u)) < 1.5 * u.nbytes
+
+
+@pytest.mark.parametrize(("steps", "grid_count"), [(2, 2), (12, 2), (100, 1)])
+def test_memory_beside_a_torus(steps, grid_count):
+    u = noise((1024, 1024))
+    torus = Torus(u, device="cpu")
+    assert peak_bytes_of(lambda: (torus.step(steps), torus.wait())) < (grid_count + 0.9) * u.nbytes
+    assert_same_bits(torus, diffuse(u, steps))
+
+
 def test_similarity(device):
     u, v = noise((150, 200), "float64"), noise((150, 200), seed=1) - 0.3
     cosine = np.vdot(u, v) / np.linalg.norm(u) / np.linalg.norm(v.astype("float64"))
@@ -195,6 +235,26 @@ def test_copies_and_pickles(device):
         twin.step()
         assert_same_bits(twin, diffuse(torus, 1, **torus.rule._asdict()))
     assert repr(torus) == f"<Torus (4, 5) float32 on {device}, rate 0.25, decay 0.1, after 2 steps>"
+
+
+class NamedTorus(Torus):
+    pass
+
+
+def test_only_a_subclass_takes_new_attributes():
+    with pytest.raises(AttributeError):
+        Torus.zeros((2, 2)).decay = 0.1
+    torus = NamedTorus.zeros((2, 2), None)
+    torus.name = "trail"
+    twin = pickle.loads(pickle.dumps(torus))
+    assert (type(twin), twin.name, twin.dtype) == (NamedTorus, "trail", be.float32)
+
+
+def test_a_rule_is_pickled_under_its_public_name():
+    rule = Torus.zeros((2, 2)).rule
+    assert isinstance(rule, be.grid.Rule)
+    assert b"_torus" not in pickle.dumps(rule)
+    assert pickle.loads(pickle.dumps(rule)) == rule
 
 
 def test_steps_run_on_the_device_of_their_call(gpu):
@@ -238,6 +298,8 @@ def test_fill_drops_the_steps_that_are_due():
     ("call", "error", "text"),
     [
         (lambda t: Torus(np.zeros((2, 2, 2))), ValueError, r"two axes .* \(2, 2, 2\)"),
+        (lambda t: Torus((64, 64)), TypeError, "use Torus.zeros"),
+        (lambda t: Torus(64, 64), TypeError, "use Torus.zeros"),
         (lambda t: Torus.zeros((0, 2)), ValueError, "at least one cell"),
         (lambda t: Torus(t, 1.5), ValueError, "unstable"),
         (lambda t: t.set_rule(rate=1.5), ValueError, "unstable"),
