@@ -116,6 +116,7 @@ ElementKernel kernel_of([[maybe_unused]] DType dtype) {
 
 ElementKernel find_kernel(Op op, DType dtype) {
   if (op == Op::random_word) return random_words;
+  if (op == Op::random_integer) return random_integers;
   if (op == Op::random_normal) {
     return dtype == DType::float32 ? random_normals<float> : random_normals<double>;
   }

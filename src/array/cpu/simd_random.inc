@@ -17,9 +17,10 @@ struct PhiloxState {
     const hn::ScalableTag<std::uint32_t> tag;
     const Words first = MulEven(BitCast(tag, a), Set(tag, portable::kPhiloxFirstFactor));
     const Words second = MulEven(BitCast(tag, c), Set(tag, portable::kPhiloxSecondFactor));
-    a = Xor(hn::ShiftRight<32>(second), Xor(b, first_key));
+    // Shuffles get the high halves without the ports that multiply.
+    a = Xor(BitCast(kWordTag, Shuffle2301(BitCast(tag, second))), Xor(b, first_key));
     b = second;
-    c = Xor(hn::ShiftRight<32>(first), Xor(d, second_key));
+    c = Xor(BitCast(kWordTag, Shuffle2301(BitCast(tag, first))), Xor(d, second_key));
     d = first;
   }
 
@@ -36,6 +37,7 @@ struct PhiloxState {
 template <std::size_t count>
 HWY_INLINE void philox(std::array<PhiloxState, count>& states, Words key) {
   Words second_key = hn::ShiftRight<32>(key);
+  HWY_UNROLL(1)  // Copies of the round would run out of registers.
   for (int round = 0; round < portable::kPhiloxRoundCount; ++round) {
     for (PhiloxState& state : states) state.mix(key, second_key);
     key = Add(key, Set(kWordTag, portable::kPhiloxFirstKeyStep));
@@ -70,7 +72,7 @@ void random_words(const void* a, const void* b, const void* c, void* results, st
   if (count > 0 && positions[0] % 2 != 0) compute_one(done++);
 
   // Words in order use both halves of each block.
-  constexpr std::size_t kStateCount = HWY_TARGET == HWY_AVX2 ? 2 : 4;
+  constexpr std::size_t kStateCount = HWY_TARGET == HWY_AVX2 ? 3 : 4;
   constexpr std::size_t kStep = 2 * kStateCount * kWordLaneCount;
   const std::size_t paired_count = (count - done) / kStep * kStep;
   if (paired_count > 0 && positions[done] % 2 == 0 &&
@@ -100,6 +102,28 @@ void random_words(const void* a, const void* b, const void* c, void* results, st
     StoreU(IfThenElse(is_odd, states[0].odd_word(), states[0].even_word()), kWordTag, out + done);
   }
   for (; done < count; ++done) compute_one(done);
+}
+
+void random_integers(const void* a, const void* b, const void* c, void* results, std::size_t count) {
+  const auto* words = static_cast<const std::uint64_t*>(a);
+  const auto* extras = static_cast<const std::uint64_t*>(b);
+  const auto* limits = static_cast<const std::uint64_t*>(c);
+  auto* out = static_cast<std::uint64_t*>(results);
+  const hn::ScalableTag<std::uint32_t> tag;
+  std::size_t done = 0;
+  for (; done + kWordLaneCount <= count; done += kWordLaneCount) {
+    const Words limit = LoadU(kWordTag, limits + done);
+    if (!AllTrue(kWordTag, Eq(hn::ShiftRight<32>(limit), Zero(kWordTag)))) break;
+    // Each half of the word times limit + 1, which may need 33 bits.
+    const Words low = And(LoadU(kWordTag, words + done), Set(kWordTag, UINT32_MAX));
+    const Words high = hn::ShiftRight<32>(LoadU(kWordTag, words + done));
+    const Words of_low = Add(MulEven(BitCast(tag, low), BitCast(tag, limit)), low);
+    const Words of_high = Add(MulEven(BitCast(tag, high), BitCast(tag, limit)), high);
+    StoreU(hn::ShiftRight<32>(Add(of_high, hn::ShiftRight<32>(of_low))), kWordTag, out + done);
+  }
+  for (; done < count; ++done) {
+    out[done] = portable::random_integer(words[done], extras[done], limits[done]);
+  }
 }
 
 /// The tails take five times as long as the centre and hold 15% of the words, so they are gathered.

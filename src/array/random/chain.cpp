@@ -15,7 +15,7 @@
 namespace breakeven::detail::random {
 namespace {
 
-constexpr std::int64_t kRunLength = 256;
+constexpr std::int64_t kRunLength = 384;  // Whole steps of the kernel for any vector width.
 
 Array record_op(Op op, DType dtype, const Array& x, std::span<const std::uint64_t> constants) {
   auto node = make_node(NodeKind::op, dtype, x.shape(), x.device());
@@ -60,7 +60,7 @@ void Chain::compute(std::uint64_t first, std::int64_t count, DType dtype, char* 
 
 Array Chain::record(std::uint64_t first, const Shape& shape, Device device) const {
   Array values = detail::record(make_node(NodeKind::position, DType::int64, shape, device), shape);
-  values = record_op(Op::add, DType::int64, values, {&first, 1});
+  values = record_op(Op::add, DType::uint64, values, {&first, 1});
   for (const Step& step : std::span(steps_).first(step_count_)) {
     values = record_op(step.op, step.dtype, values,
                        std::span(step.constants).first(constant_count(step.op)));

@@ -248,9 +248,8 @@ Array Generator::integers(const Operand& low, const Operand& high,
   const auto limit = static_cast<std::uint64_t>(greatest - least);
   if (are_numbers(low, high)) {
     if (limit > portable::kLargestOneWordLimit) return draw.take_integers(start, limit);
-    return draw.take(draw.words()
-                         .then(Op::random_integer, DType::uint64, std::uint64_t{0}, limit)
-                         .then(Op::add, DType::uint64, start));
+    Chain chain = draw.words().then(Op::random_integer, DType::uint64, std::uint64_t{0}, limit);
+    return draw.take(start == 0 ? chain : chain.then(Op::add, DType::uint64, start));
   }
   const Array starts = as_array(low.array() != nullptr ? low : start, DType::uint64);
   const Array lasts = high.array() != nullptr ? as_array(high, DType::uint64) - excluded
