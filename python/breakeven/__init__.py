@@ -11,6 +11,7 @@ from . import fft as fft
 from . import grid as grid
 from . import paths as paths
 from . import random as random
+from . import sparse as sparse
 from ._core import *  # noqa: F403
 from ._dtypes import finfo as finfo
 from ._dtypes import iinfo as iinfo

@@ -18,6 +18,7 @@ from breakeven._bench import (
     paths_lookups,
     placement,
     sorting,
+    sparse,
 )
 from breakeven._bench.bgzf_inputs import Inputs
 from breakeven._bench.paths_inputs import PathInputs
@@ -83,6 +84,17 @@ SECTIONS = {
         grids.placement,
         "diffusion on auto and named devices, NumPy in and out",
         one_line_cases=True,
+    ),
+    "sparse": Section(
+        sparse.products,
+        "sparse float64 matrices that each library keeps, with NumPy in and out",
+        one_line_cases=True,
+    ),
+    "random": Section(
+        sparse.random_numbers,
+        "random numbers as a NumPy array, 1 thread",
+        one_line_cases=True,
+        thread_count=1,
     ),
     **BGZF_SECTIONS,
     **PATHS_SECTIONS,
