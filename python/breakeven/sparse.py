@@ -2,6 +2,7 @@
 
 import sys
 from contextlib import nullcontext
+from importlib import import_module
 from typing import Any, Self
 
 from . import _core, _sparse_core
@@ -157,11 +158,9 @@ class csr_array:
 
     def to_scipy(self) -> Any:
         """Returns a copy as a `scipy.sparse.csr_array`."""
-        import numpy as np
-        import scipy.sparse
-
+        np, scipy = import_module("numpy"), import_module("scipy.sparse")
         parts = tuple(np.array(part) for part in (self.data, self.indices, self.indptr))
-        return scipy.sparse.csr_array(parts, self.shape)
+        return scipy.csr_array(parts, self.shape)
 
     def __matmul__(self, other: Any) -> Array:
         return self._matrix.multiply(other, False)

@@ -56,9 +56,9 @@ void sum_pieces(Queue& queue, const Pattern& pattern, const Product<T, Index>& p
                 const Load& load) {
   const std::int64_t tile_count = pattern.tiles.size() - 1;
   if (queue.takes_host_path()) {
-    const auto loop = choose_loop(product);
     return parallel_for(tile_count, spread_for(core_seconds(load)), [&](Range tiles) {
-      loop(product, {product.tiles[tiles.first], product.tiles[tiles.last]});
+      const Range pieces{product.tiles[tiles.first], product.tiles[tiles.last]};
+      multiply_on_cpu(product, pieces, pattern.shape[1]);
     });
   }
 #if BREAKEVEN_WITH_CUDA

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <cstring>
 #include <type_traits>
@@ -54,8 +55,20 @@ struct VectorOf {
 };
 
 template <class T, class Index>
-void multiply_matrix(const Product<T, Index> product, Range pieces) {
+void multiply_matrix(const Product<T, Index> product, Range pieces, bool prefetches) {
+  constexpr std::int64_t kEntriesAhead = 16;
+  constexpr std::int64_t kLineLength = 64 / sizeof(T);
+  const std::int64_t fetched_length = std::min(product.width, 4 * kLineLength);
+  const std::int64_t end = prefetches ? product.starts[pieces.last] : 0;
+  std::int64_t ahead = product.starts[pieces.first];
   for (std::int64_t piece = pieces.first; piece < pieces.last; ++piece) {
+    // A mispredicted row length would keep the next rows' cache misses from overlapping.
+    for (; ahead < std::min(product.starts[piece + 1] + kEntriesAhead, end); ++ahead) {
+      const T* row = product.x + product.columns[ahead] * product.width;
+      for (std::int64_t at = 0; at < fetched_length; at += kLineLength)
+        __builtin_prefetch(row + at);
+      __builtin_prefetch(row + fetched_length - 1);
+    }
     std::int64_t column = 0;
     if constexpr (std::is_floating_point_v<T>) {
       multiply_columns<typename VectorOf<T, 32>::Type, 8>(product, piece, column);
@@ -70,15 +83,17 @@ void multiply_matrix(const Product<T, Index> product, Range pieces) {
   }
 }
 
+/// `x` has `row_count` rows.
 template <class T, class Index>
-auto choose_loop(const Product<T, Index>& product) {
-  if (product.width == 1) return &multiply_vector<T, Index>;
+void multiply_on_cpu(const Product<T, Index>& product, Range pieces, std::int64_t row_count) {
+  if (product.width == 1) return multiply_vector(product, pieces);
+  const bool prefetches = row_count * product.width > 4 * kMebibyte / std::int64_t{sizeof(T)};
   if constexpr (std::is_floating_point_v<T>) {
     static const auto loop = cpu::Vectorized<multiply_matrix<T, Index>>::template choose<false>(
         cpu::chosen_instruction_set());
-    return loop;
+    loop(product, pieces, prefetches);
   } else {
-    return &multiply_matrix<T, Index>;
+    multiply_matrix(product, pieces, prefetches);
   }
 }
 
