@@ -9,6 +9,7 @@ from . import _core, _inspection, _methods
 from . import bgzf as bgzf
 from . import fft as fft
 from . import grid as grid
+from . import linalg as linalg
 from . import paths as paths
 from . import random as random
 from . import sparse as sparse

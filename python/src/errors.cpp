@@ -6,6 +6,7 @@
 
 #include "breakeven/bgzf.hpp"
 #include "breakeven/errors.hpp"
+#include "breakeven/linalg.hpp"
 #include "module.hpp"
 #include "paths.hpp"
 
@@ -53,9 +54,19 @@ void set_file_error(const FileError& error) {
   PyErr_SetFromErrnoWithFilenameObject(PyExc_OSError, path.ptr());
 }
 
+/// The class depends on whether NumPy has been imported, so Python makes the error.
+void set_linalg_error(const std::exception& error) {
+  const nb::object module = nb::steal(PyImport_ImportModule("breakeven.linalg"));
+  if (!module.is_valid()) return;
+  const nb::object made = nb::steal(PyObject_CallMethod(module.ptr(), "_error", "s", error.what()));
+  if (made.is_valid()) PyErr_SetObject(made.type().ptr(), made.ptr());
+}
+
 void set_error(const std::exception& error) {
   if (const auto* file_error = dynamic_cast<const FileError*>(&error)) {
     set_file_error(*file_error);
+  } else if (is<linalg::LinAlgError>(error)) {
+    set_linalg_error(error);
   } else if (const nb::object text = nb::steal(decode(error.what())); text.is_valid()) {
     PyErr_SetObject(python_type(error), text.ptr());
   }

@@ -17,6 +17,7 @@ NB_MODULE(_core, module) {
   python::bind_reductions(module);
   python::bind_sorting(module);
   python::bind_fft(module);
+  python::bind_linalg(module);
   python::bind_buffers(module);
   python::bind_dlpack(module);
   python::bind_runtime(module);

@@ -18,6 +18,7 @@ void bind_selecting(nanobind::module_& module);
 void bind_reductions(nanobind::module_& module);
 void bind_sorting(nanobind::module_& module);
 void bind_fft(nanobind::module_& module);
+void bind_linalg(nanobind::module_& module);
 void bind_buffers(nanobind::module_& module);
 void bind_dlpack(nanobind::module_& module);
 void bind_runtime(nanobind::module_& module);

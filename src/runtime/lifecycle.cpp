@@ -17,20 +17,23 @@ namespace {
 /// code, and waiting for the locks would be waiting for ourselves.
 bool is_own_fork() { return is_in_blocking_scope(); }
 
+/// The handlers may be registered several times. The outermost calls do the work.
+constinit thread_local int handler_depth = 0;
+
 void before_fork() {
-  if (is_own_fork()) return;
+  if (is_own_fork() || handler_depth++ > 0) return;
   // A child cannot load libraries if it was forked in the middle of loading one.
   lock_for_fork([] { purchase_worker().drain(10); });
 }
 
 void after_fork_in_parent() {
-  if (is_own_fork()) return;
+  if (is_own_fork() || --handler_depth > 0) return;
   distrust_pins();
   unlock_after_fork();
 }
 
 void after_fork_in_child() {
-  if (is_own_fork()) return;
+  if (is_own_fork() || --handler_depth > 0) return;
   for (Backend* backend : known_backends()) backend->after_fork_in_child();
   unlock_after_fork();
 }
@@ -39,6 +42,10 @@ void after_fork_in_child() {
     pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
 
 }  // namespace
+
+void precede_fork_handlers() {
+  pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
+}
 
 void settle_for_exit() {
   const BlockingScope blocking;

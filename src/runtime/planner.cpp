@@ -52,7 +52,7 @@ Estimate estimate_on(Backend& backend, const Task& task, const Request& request)
   if (!estimate.obstacle.empty()) return estimate;
   const Load& load = task.load;
   estimate.run = {&backend, task.family, task.signature, load.bytes + load.operations + load.flops,
-                  backend.prior_seconds(load)};
+                  backend.prior_seconds(load) + (backend.id().is_cpu() ? 0 : task.latency_seconds)};
   estimate.run_seconds = predict_seconds(estimate.run);
   estimate.prior_seconds = estimate.run.prior_seconds;
   add_copies(estimate, task, request);

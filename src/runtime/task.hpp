@@ -84,6 +84,8 @@ class Task {
   bool is_divisible = false;
 
   Load load;
+  /// What an accelerator needs on top of the load, for steps that have to wait for each other.
+  double latency_seconds = 0;
   /// Tasks of one family share a correction of their cost until they have been timed themselves.
   std::string_view family;
   /// Equal for tasks that take equally long at an equal load.

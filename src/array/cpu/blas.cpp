@@ -6,6 +6,8 @@
 #include "core/fail.hpp"
 #include "core/shared_library.hpp"
 #include "core/system.hpp"
+#include "runtime/lifecycle.hpp"
+#include "runtime/locks.hpp"
 
 namespace breakeven::detail::cpu {
 namespace {
@@ -87,6 +89,7 @@ struct Blas {
     library.bind(set_thread_count, fmt::format("{}openblas_set_num_threads", kPrefix));
     // A prefixed copy is ours alone, so its setting need never be put back.
     if (library.problem().empty() && !kPrefix.empty()) set_thread_count(1);
+    precede_fork_handlers();
   }
 
   SharedLibrary library{std::array<std::filesystem::path, 2>{
@@ -104,21 +107,44 @@ const Blas& blas() {
   return loaded;
 }
 
+// Guarded by the state lock.
+constinit int user_count = 0;
+constinit int outer_thread_count = 1;
+
+void use_threads(int count) {
+  if (blas().get_thread_count() != count) blas().set_thread_count(count);
+}
+
 }  // namespace
 
 const std::string& blas_problem() { return blas().library.problem(); }
 
-SerialBlas::SerialBlas() {
-  if (!blas_problem().empty()) {
-    fail<OSError>("matmul: OpenBLAS is missing ({}). Install it, or reinstall breakeven.",
-                  blas_problem());
-  }
-  outer_thread_count_ = blas().get_thread_count();
-  if (outer_thread_count_ != 1) blas().set_thread_count(1);
+BlasFunction find_blas_function(std::string_view name) {
+  SharedLibrary library = blas().library;
+  BlasFunction function = nullptr;
+  library.bind(function, fmt::format("{}{}", kPrefix, name));
+  return function;
 }
 
-SerialBlas::~SerialBlas() {
-  if (outer_thread_count_ != 1) blas().set_thread_count(outer_thread_count_);
+// The setting is the process's, and small work may run beside the engine's task. It leaves that
+// task's threads alone, since OpenBLAS does small work on the calling thread anyway.
+BlasThreads::BlasThreads(std::string_view op, int count) : count_(count) {
+  if (!blas_problem().empty()) {
+    fail<OSError>("{}: OpenBLAS is missing ({}). Install it, or reinstall breakeven.", op,
+                  blas_problem());
+  }
+  const StateLock lock;
+  if (user_count == 0) outer_thread_count = blas().get_thread_count();
+  if (user_count++ == 0 || count > 1) use_threads(count);
+}
+
+BlasThreads::~BlasThreads() {
+  const StateLock lock;
+  if (--user_count == 0) {
+    use_threads(outer_thread_count);
+  } else if (count_ > 1) {
+    use_threads(1);
+  }
 }
 
 void multiply(const Gemm& gemm) {

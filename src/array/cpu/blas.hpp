@@ -1,26 +1,35 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 
 #include "array/matmul_task.hpp"
 
-// OpenBLAS, loaded on first use and kept to one thread, since our own pool shares out the work.
+// OpenBLAS, loaded on first use and mostly kept to one thread, since our pool shares out the work.
 
 namespace breakeven::detail::cpu {
 
 /// Says why OpenBLAS cannot be used; empty if it can.
 const std::string& blas_problem();
 
-/// Keeps OpenBLAS on the calling thread while it lives. @throws OSError if it is missing.
-class SerialBlas {
+/// OpenBLAS has work memory for only so many callers at once.
+inline constexpr int kMostBlasCallers = 48;
+
+/// Returns a function of OpenBLAS by its name without any prefix, or null.
+using BlasFunction = void (*)();
+BlasFunction find_blas_function(std::string_view name);
+
+/// Keeps OpenBLAS to `count` threads while it lives; one means the caller's own. More need the
+/// engine lock. @throws OSError if it is missing.
+class BlasThreads {
  public:
-  SerialBlas();
-  ~SerialBlas();
-  SerialBlas(const SerialBlas&) = delete;
-  SerialBlas& operator=(const SerialBlas&) = delete;
+  BlasThreads(std::string_view op, int count);
+  ~BlasThreads();
+  BlasThreads(const BlasThreads&) = delete;
+  BlasThreads& operator=(const BlasThreads&) = delete;
 
  private:
-  int outer_thread_count_;
+  int count_;
 };
 
 struct Matrix {
@@ -41,7 +50,7 @@ struct Gemm {
   bool adds_to_target = false;
 };
 
-/// Needs a `SerialBlas` on some thread.
+/// Needs a `BlasThreads` on some thread.
 void multiply(const Gemm& gemm);
 
 }  // namespace breakeven::detail::cpu

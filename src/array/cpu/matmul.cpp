@@ -8,9 +8,6 @@
 namespace breakeven::detail::cpu {
 namespace {
 
-/// OpenBLAS has work memory for only so many callers at once.
-constexpr int kMostThreads = 48;
-
 /// Tiles this large stay in cache for the epilogue, and lose little to BLAS's packing.
 constexpr std::int64_t kCachedTileLength = 1024;
 
@@ -131,8 +128,8 @@ void run_tile(const Product& product, Memory memory, std::int64_t batch_index, c
 }  // namespace
 
 void run_matmul(const Product& product, Memory memory, const Load& load) {
-  const SerialBlas serial;
-  const int width = std::min(useful_thread_count(core_seconds(load)), kMostThreads);
+  const BlasThreads serial("matmul", 1);
+  const int width = std::min(useful_thread_count(core_seconds(load)), kMostBlasCallers);
   const Grid grid(product, width);
   parallel_for(product.batch.size() * grid.count(), width, [&](Range pieces) {
     std::optional<ElementwiseRunner> epilogue;

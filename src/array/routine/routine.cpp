@@ -54,6 +54,7 @@ class RoutineTask final : public Task {
   RoutineTask(const Routine& routine, const std::vector<Elements>& arrays)
       : routine_(routine), arrays_(arrays) {
     load = routine.load;
+    latency_seconds = routine.latency_seconds;
     family = routine.name;
     signature = hash_bytes(routine.name, routine.signature);
     ports.reserve(arrays.size());

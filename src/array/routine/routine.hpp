@@ -40,6 +40,8 @@ struct Routine {
   /// any `Array`, so bad values are reported through an output.
   std::function<void(Queue&)> work;
   const CudaLibrary* library = nullptr;
+  /// What a GPU needs on top of the load, for steps that have to wait for each other.
+  double latency_seconds = 0;
   /// By default that of the inputs.
   std::optional<Device> device = {};
   /// If set, no input is copied: the work gets its first element, and follows its strides.

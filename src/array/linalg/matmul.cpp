@@ -1,6 +1,7 @@
 #include "breakeven/linalg.hpp"
 
 #include "array/graph.hpp"
+#include "array/linalg/operands.hpp"
 #include "array/matmul_task.hpp"
 #include "breakeven/creation.hpp"
 #include "breakeven/elementwise.hpp"
@@ -13,10 +14,8 @@ namespace {
 
 using detail::Access;
 using detail::fail;
-
-std::int64_t row_count_of(const Array& x) { return x.shape()[x.ndim() - 2]; }
-
-Shape batch_of(const Array& x) { return detail::entries_of(x.shape(), 0, x.ndim() - 2); }
+using detail::linalg::batch_of;
+using detail::linalg::row_count_of;
 
 /// Returns `x` in `dtype` and in a layout that BLAS can read.
 Array as_factor(const Array& x, DType dtype) {
