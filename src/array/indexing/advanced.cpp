@@ -2,6 +2,7 @@
 
 #include "array/graph.hpp"
 #include "array/indexing/basic.hpp"
+#include "array/indexing/nonzero.hpp"
 #include "array/indexing/transfer.hpp"
 #include "array/write.hpp"
 #include "breakeven/creation.hpp"
@@ -122,6 +123,8 @@ Array at(const Array& x, Subscripts subscripts) {
     const Device device = device_of("index", x, subscripts);
     if (const Array* indices = find_line_indices(x, subscripts)) {
       if (auto result = detail::gather_from_line(x, *indices, device)) return std::move(*result);
+    } else if (const Array* mask = find_whole_mask(x, subscripts)) {
+      if (auto result = detail::try_compress(x, *mask, device)) return std::move(*result);
     }
     return detail::gather(x, select(x, subscripts, device));
   }

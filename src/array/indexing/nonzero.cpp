@@ -26,19 +26,34 @@ void count_blocks(Queue& queue, const std::uint8_t* mask, std::int64_t size, std
   prefix_sum(queue, starts, block_count_of(size), starts);
 }
 
-/// Writes `count` indices for each axis of `shape`, to where `indices_of(axis)` says.
-template <class Function>
-void list_indices(Queue& queue, const std::uint8_t* mask, const Shape& shape,
-                  const std::int64_t* starts, std::int64_t count, const Function& indices_of) {
-  std::int64_t* positions = indices_of(shape.size() - 1);
-  std::int64_t size = size_of(shape);
-  queue.for_each(block_count_of(size), ListTrue{mask, size, starts, positions},
-                 8 * kMaskBlockLength);
-  for (std::size_t axis = 0; axis + 1 < shape.size(); ++axis) {
-    size /= shape[axis];
-    queue.for_each(count, SplitPosition{positions, indices_of(axis), size}, 32);
+/// What to list of a mask's true elements: the elements of `values`, or else their indices along
+/// each axis of `shape`.
+struct Listing {
+  Shape shape;
+  const Array* values = nullptr;
+
+  [[nodiscard]] DType dtype() const { return values != nullptr ? values->dtype() : DType::int64; }
+
+  /// Writes `count` entries for each axis, to where `list_of(axis)` says.
+  template <class Function>
+  void run(Queue& queue, const std::uint8_t* mask, const std::int64_t* starts, const void* elements,
+           std::int64_t count, const Function& list_of) const {
+    std::int64_t size = size_of(shape);
+    const auto list = [&]<class Word>(Word* words) {
+      queue.for_each(block_count_of(size),
+                     ListTrue<Word>{mask, size, starts, static_cast<const Word*>(elements), words},
+                     8 * kMaskBlockLength);
+    };
+    if (item_size(dtype()) == 4) return list(static_cast<std::int32_t*>(list_of(0)));
+    auto* positions = static_cast<std::int64_t*>(list_of(shape.size() - 1));
+    list(positions);
+    for (std::size_t axis = 0; axis + 1 < shape.size(); ++axis) {
+      size /= shape[axis];
+      queue.for_each(count,
+                     SplitPosition{positions, static_cast<std::int64_t*>(list_of(axis)), size}, 32);
+    }
   }
-}
+};
 
 /// Returns the elements of a small mask, or null if they are not at hand. Needs the state lock.
 const std::uint8_t* elements_at_once(const Array& mask, Device device) {
@@ -65,45 +80,54 @@ Array block_starts(const Array& mask, Device device) {
               .device = device})[0];
 }
 
-/// Returns the indices of the true elements, as if the mask had `shape`.
-std::vector<Array> find_true(const Array& mask, const Shape& shape, Device device) {
-  const std::int64_t size = mask.size();
-  if (const StateLock lock; const std::uint8_t* elements = elements_at_once(mask, device)) {
-    // Another library could change shared memory between the count and the list.
-    if (!Access::value(mask)->is_shared()) {
-      std::array<std::int64_t, kMostAtOnce / kMaskBlockLength + 1> starts;
-      Queue queue = host_queue();
-      count_blocks(queue, elements, size, starts.data());
-      const std::int64_t count = starts[static_cast<std::size_t>(block_count_of(size))];
-      std::vector<Array> results;
-      results.reserve(shape.size());
-      while (results.size() < shape.size()) {
-        results.push_back(make_on_host({count}, DType::int64, device).first);
-      }
-      if (count == 0) return results;
-      list_indices(queue, elements, shape, starts.data(), count, [&](std::size_t axis) {
-        return reinterpret_cast<std::int64_t*>(Access::on_host(results[axis]));
-      });
-      return results;
-    }
+/// Returns no lists if the work is not small, or its data not at hand.
+std::vector<Array> list_at_once(const Array& mask, const Listing& listing, Device device) {
+  const StateLock lock;
+  const std::uint8_t* flags = elements_at_once(mask, device);
+  const char* values = listing.values != nullptr ? Access::on_host(*listing.values) : nullptr;
+  // Another library could change shared memory between the count and the list.
+  if (flags == nullptr || Access::value(mask)->is_shared() ||
+      (listing.values != nullptr && values == nullptr)) {
+    return {};
   }
+  std::array<std::int64_t, kMostAtOnce / kMaskBlockLength + 1> starts;
+  Queue queue = host_queue();
+  count_blocks(queue, flags, mask.size(), starts.data());
+  const std::int64_t count = starts[static_cast<std::size_t>(block_count_of(mask.size()))];
+  std::vector<Array> lists;
+  lists.reserve(listing.shape.size());
+  while (lists.size() < listing.shape.size()) {
+    lists.push_back(make_on_host({count}, listing.dtype(), device).first);
+  }
+  listing.run(queue, flags, starts.data(), values, count,
+              [&](std::size_t axis) -> void* { return Access::on_host(lists[axis]); });
+  return lists;
+}
+
+std::vector<Array> list_true(const Array& mask, const Listing& listing, Device device) {
+  if (auto lists = list_at_once(mask, listing, device); !lists.empty()) return lists;
   const Array snapshot = copy(mask);
   const Array starts = block_starts(snapshot, device);
   const auto count = starts[-1].item<std::int64_t>();
-  const double index_count = static_cast<double>(count) * static_cast<double>(shape.size());
-  return run({.name = "nonzero",
-              .inputs = {snapshot, starts},
-              .outputs = std::vector<Routine::Output>(shape.size(), {DType::int64, {count}}),
-              .load = {.bytes = static_cast<double>(size) + 16 * index_count,
-                       .operations = 8 * (static_cast<double>(size) + index_count)},
-              .signature = shape.size(),
-              .work =
-                  [&](Queue& queue) {
-                    list_indices(
-                        queue, queue.input<std::uint8_t>(0), shape, queue.input<std::int64_t>(1),
-                        count, [&](std::size_t axis) { return queue.output<std::int64_t>(axis); });
-                  },
-              .device = device});
+  const std::size_t list_count = listing.shape.size();
+  const bool has_values = listing.values != nullptr;
+  const auto size = static_cast<double>(mask.size());
+  const double entry_count = static_cast<double>(count) * static_cast<double>(list_count);
+  const auto work = [&](Queue& queue) {
+    listing.run(queue, queue.input<std::uint8_t>(0), queue.input<std::int64_t>(1),
+                has_values ? queue.input(2) : nullptr, count,
+                [&](std::size_t axis) { return queue.output(axis); });
+  };
+  Routine routine{
+      .name = has_values ? "select" : "nonzero",
+      .inputs = {snapshot, starts},
+      .outputs = std::vector<Routine::Output>(list_count, {listing.dtype(), {count}}),
+      .load = {.bytes = size + 16 * entry_count, .operations = 8 * (size + entry_count)},
+      .signature = list_count,
+      .work = work,
+      .device = device};
+  if (has_values) routine.inputs.push_back(*listing.values);
+  return run(routine);
 }
 
 Array to_mask(const Array& x) { return x.dtype() == DType::bool_ ? x : not_equal(x, 0); }
@@ -111,11 +135,20 @@ Array to_mask(const Array& x) { return x.dtype() == DType::bool_ ? x : not_equal
 }  // namespace
 
 Array flat_nonzero(const Array& mask, Device device) {
-  return std::move(find_true(mask, {mask.size()}, device)[0]);
+  return std::move(list_true(mask, {{mask.size()}}, device)[0]);
 }
 
 std::vector<Array> nonzero(const Array& mask, Device device) {
-  return find_true(mask, mask.shape(), device);
+  return list_true(mask, {mask.shape()}, device);
+}
+
+std::optional<Array> try_compress(const Array& x, const Array& mask, Device device) {
+  const std::int64_t item_bytes = item_size(x.dtype());
+  if ((item_bytes != 4 && item_bytes != 8) || kind_of(x.dtype()) == DTypeKind::complex ||
+      mask.shape() != x.shape() || !Access::is_row_major(x)) {
+    return {};
+  }
+  return std::move(list_true(mask, {{mask.size()}, &x}, device)[0]);
 }
 
 }  // namespace detail

@@ -31,35 +31,40 @@ struct CountTrue {
   }
 };
 
-/// Lists the true elements of one block.
+/// Lists, for the true elements of one block, their positions or else their `values`.
+template <class Word>
 struct ListTrue {
   const std::uint8_t* mask;
   std::int64_t size;
   const std::int64_t* starts;  ///< The prefix sum of the blocks' counts.
-  std::int64_t* positions;
+  const Word* values;
+  Word* list;
 
   BREAKEVEN_HOST_DEVICE void operator()(std::int64_t block) const {
     const std::int64_t end = starts[block + 1];
     std::int64_t next = starts[block];
     std::int64_t at = block * kMaskBlockLength;
-    if (end - next <= kFewTrue && at + kMaskBlockLength <= size) {
-      for (std::int64_t word = at; next < end; word += 8) {
-        std::uint64_t flags = 0;
-        memcpy(&flags, mask + word, sizeof flags);
-        if (flags == 0) continue;
-        for (at = word; at < word + 8 && next < end; ++at) next = visit(at, next);
+    const bool is_sparse = end - next <= kFewTrue;
+    // Eight at a time, while that cannot write past the block's part of the list.
+    for (; end - next >= (is_sparse ? 1 : 8) && at + 8 <= size; at += 8) {
+      std::uint64_t flags = 0;
+      memcpy(&flags, mask + at, sizeof flags);
+      if (!is_sparse) {
+        for (int lane = 0; lane < 8; ++lane) next = visit(at + lane, next);
+      } else if (flags != 0) {
+        for (int lane = 0; lane < 8 && next < end; ++lane) next = visit(at + lane, next);
       }
     }
     for (; next < end; ++at) next = visit(at, next);
   }
 
  private:
-  /// Up to this count, most words of a block can be skipped.
+  /// Up to this count, most of a block can be skipped.
   static constexpr std::int64_t kFewTrue = 4;
 
-  /// Returns where the next position goes. A false element's is overwritten, which needs no branch.
+  /// Returns where the next entry goes. A false element's is overwritten, which needs no branch.
   [[nodiscard]] BREAKEVEN_HOST_DEVICE std::int64_t visit(std::int64_t at, std::int64_t next) const {
-    positions[next] = at;
+    list[next] = values == nullptr ? static_cast<Word>(at) : values[at];
     return next + (mask[at] != 0 ? 1 : 0);
   }
 };

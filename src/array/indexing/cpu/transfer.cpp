@@ -35,8 +35,8 @@ void move_dense_rows(const Transfer& transfer, DType /*dtype*/, char* indexed, c
   };
   constexpr std::int64_t kPicksAhead = 16;
   for (std::int64_t pick = picks.first; pick < picks.last; ++pick) {
-    // The processor runs ahead of loads by itself, but not of stores or calls.
-    if ((!kIsGather || kBytes == 0) && pick + kPicksAhead < picks.last) {
+    // The processor runs ahead by itself, but not of calls.
+    if (kBytes == 0 && pick + kPicksAhead < picks.last) {
       __builtin_prefetch(row_at(pick + kPicksAhead));
     }
     if constexpr (kIsGather) {

@@ -7,7 +7,8 @@
 namespace breakeven::detail {
 
 BREAKEVEN_CUDA_BODY(CountTrue);
-BREAKEVEN_CUDA_BODY(ListTrue);
+BREAKEVEN_CUDA_BODY(ListTrue<std::int32_t>);
+BREAKEVEN_CUDA_BODY(ListTrue<std::int64_t>);
 BREAKEVEN_CUDA_BODY(SplitPosition);
 BREAKEVEN_CUDA_BODY(ListRepeats);
 
