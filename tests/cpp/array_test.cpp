@@ -2,6 +2,8 @@
 #include <sstream>
 #include <thread>
 
+#include "breakeven/indexing.hpp"
+#include "breakeven/manipulation.hpp"
 #include "support.hpp"
 
 // The C++ interface on each device. The Python tests hold the full case list.
@@ -25,6 +27,21 @@ class Arrays : public test::WithEmptyCache, public ::testing::WithParamInterface
  private:
   std::optional<UseDevice> scope_;
 };
+
+TEST_P(Arrays, ArraysAndMasksIndex) {
+  Array m = reshape(arange(0, 6), {2, 3});
+  const Array columns = asarray(std::vector{2, -3, 2});
+  EXPECT_THAT(at(m, {1, columns}).to_vector<int>(), ElementsAre(5, 3, 5));
+  EXPECT_THAT(at(m, {m > 3}).to_vector<int>(), ElementsAre(4, 5));
+  EXPECT_EQ(at(m, {true, Ellipsis(), 0}).shape(), (Shape{1, 2}));
+  set(m, {Slice(), columns}, arange(7, 10));
+  set(m, {m == 1}, 0);
+  EXPECT_THROW(set(m, {0, columns + 1}, 1), IndexError);
+  EXPECT_THAT(m.to_vector<int>(), ElementsAre(8, 0, 9, 8, 4, 9));
+  EXPECT_THAT(nonzero(m[0])[0].to_vector<int>(), ElementsAre(0, 2));
+  EXPECT_THAT(repeat(m[1], arange(0, 3)).to_vector<int>(), ElementsAre(4, 9, 9));
+  EXPECT_THAT(diff(roll(m[0], {1}), 0, 1, 0).to_vector<int>(), ElementsAre(9, -1, -8));
+}
 
 TEST_P(Arrays, OperatorsBroadcastAndPromote) {
   const Array column = reshape(arange(0, 2), {2, 1});

@@ -14,6 +14,7 @@ from breakeven._bench import (
     gpu,
     grids,
     host,
+    indexing,
     paths_indexes,
     paths_lookups,
     placement,
@@ -74,6 +75,11 @@ SECTIONS = {
     ),
     "memory": Section(host.memory, "growth of peak resident memory, on the CPU"),
     "cold": Section(cold.cold, "the first result of a new process, NumPy in and out"),
+    "indexing": Section(
+        indexing.with_transfers,
+        "index arrays, masks and transposes, NumPy in and out",
+        one_line_cases=True,
+    ),
     "sorting": Section(
         sorting.with_transfers, "sorts and running sums, NumPy in and out", one_line_cases=True
     ),
