@@ -84,7 +84,7 @@ def test_a_long_sum_has_the_same_bits_at_any_thread_count(run_script):
         import zlib
         import numpy as np
         import breakeven as be
-        a = np.random.default_rng(0).random(4_200_001) ** 40
+        a = np.random.default_rng(0).random(1_100_001) ** 40
         sums = np.asarray(be.cumulative_sum(a, include_initial=True))
         assert np.allclose(sums[1:], np.cumsum(a), rtol=1e-10, atol=0)
         assert np.all(sums[1:] >= sums[:-1])

@@ -75,6 +75,7 @@ PATTERNS = {
     "last bits only": 1 + SHUFFLED % 1000 * 2.0**-52,
     "close, with outliers": np.append(SHUFFLED // 3, [-(2**63), 2**63 - 1]),
     "clusters in clusters": (SHUFFLED % 3 << 61) + (SHUFFLED % 5 << 12) + SHUFFLED % 7,
+    "every int16": np.append(np.arange(2**16 + 50), RISING % 100).astype("int16"),
     "one real part": 1 + 1j * (SHUFFLED % 100),
 }
 
@@ -159,8 +160,8 @@ def test_searchsorted_stays_in_bounds_of_unsorted_input(device):
 
 @pytest.mark.parametrize("dtype", DTYPES, ids=str)
 def test_isin(device, dtype):
-    values = awkward((20, 30), dtype)
-    for members in [awkward((5, 4), dtype, 1), ordinary(30, dtype), values[0, :1], values[:0]]:
+    values = awkward((40, 30), dtype)
+    for members in [awkward((5, 4), dtype, 1), ordinary(30, dtype), values[0, :3], values[:0]]:
         expected = (values[..., None] == members.ravel()).any(axis=-1)
         assert_same(be.isin(values, members), expected)
         assert_same(be.isin(values, members, invert=True), ~expected)

@@ -13,6 +13,7 @@
 #include "runtime/device_choice.hpp"
 #include "runtime/engine.hpp"
 #include "runtime/locks.hpp"
+#include "runtime/recorder.hpp"
 
 namespace breakeven::detail {
 namespace {
@@ -157,20 +158,55 @@ void update(const Routine& routine, std::vector<Elements>& arrays, Device device
   run(RoutineTask(routine, arrays), {device});
 }
 
+Device device_for(const Routine& routine) {
+  if (routine.device) return *routine.device;
+  if (routine.inputs.size() == 1) return device_of(routine.inputs[0]);
+  return device_of(routine.name,
+                   std::vector<Operand>(routine.inputs.begin(), routine.inputs.end()));
+}
+
+/// Runs small work with no task, which would take longer to make. Declines if an input has to be
+/// computed, copied or moved first.
+bool run_directly(const Routine& routine, Device device, std::vector<Array>& results) {
+  const StateLock lock;
+  std::vector<void*> pointers;
+  pointers.reserve(routine.inputs.size() + routine.outputs.size());
+  for (const Array& input : routine.inputs) {
+    char* elements = input.size() == 0 ? nullptr : Access::on_host(input);
+    if (elements == nullptr || !(routine.keeps_strides || Access::is_row_major(input)))
+      return false;
+    pointers.push_back(elements);
+  }
+  bool has_elements = false;
+  for (const auto& [dtype, shape] : routine.outputs) {
+    const std::int64_t size = checked_size(routine.name, shape, item_size(dtype));
+    auto value = std::make_shared<Value>(dtype, size);
+    char* elements = value->buffer.create_on_host();
+    pointers.push_back(size == 0 ? nullptr : elements);
+    has_elements |= size != 0;
+    results.push_back(Access::make(std::move(value), shape, device));
+  }
+  Queue queue(cpu_backend(), std::move(pointers), routine.inputs.size(), {});
+  if (has_elements) routine.work(queue);
+  return true;
+}
+
 }  // namespace
 
 std::vector<Array> run(const Routine& routine) {
-  const Device device = routine.device
-                            ? *routine.device
-                            : device_of(routine.name, std::vector<Operand>(routine.inputs.begin(),
-                                                                           routine.inputs.end()));
+  const Device device = device_for(routine);
+  const bool may_run_at_once = allows_host(device) && is_small(routine.load);
+  std::vector<Array> results;
+  results.reserve(routine.outputs.size());
+  if (may_run_at_once && routine.target == nullptr && !is_recording() &&
+      run_directly(routine, device, results)) {
+    return results;
+  }
   std::vector<Elements> arrays;
   arrays.reserve(routine.inputs.size() + routine.outputs.size() + 1);
   for (const Array& input : routine.inputs) {
     arrays.push_back(routine.keeps_strides ? elements_in_place(input) : elements_of(input, device));
   }
-  std::vector<Array> results;
-  results.reserve(routine.outputs.size());
   for (const auto& [dtype, shape] : routine.outputs) {
     auto value =
         std::make_shared<Value>(dtype, checked_size(routine.name, shape, item_size(dtype)));
@@ -186,7 +222,7 @@ std::vector<Array> run(const Routine& routine) {
   if (task.result_bytes == 0) return results;
 
   const auto inputs = std::span(arrays).first(routine.inputs.size());
-  if (allows_host(device) && is_small(routine.load)) {
+  if (may_run_at_once) {
     const StateLock lock;
     if (std::ranges::all_of(inputs, is_on_host)) {
       run_at_once(task);

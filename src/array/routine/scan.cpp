@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
-#include <type_traits>
 
 namespace breakeven::detail::scan {
 namespace {
@@ -13,42 +12,61 @@ constexpr std::int64_t kGpuBlockLength = 16;
 constexpr std::int64_t kGpuLineCount = 1 << 17;
 constexpr std::int64_t kGpuWarpWidth = 32;
 
-/// Blocks cost the CPU a second pass, so it cuts only lines that are long and few.
+/// The CPU cuts only lines that are long and few.
 constexpr std::int64_t kCpuBlockLength = 1 << 15;
-constexpr std::int64_t kCpuLongestWholeLine = 1 << 22;
+constexpr std::int64_t kCpuLongestWholeLine = 1 << 20;
 constexpr std::int64_t kCpuLineCount = 8;
 
 /// An element's time, in additions of a vectorised loop.
 constexpr double kWeight = 12;
 
 template <class Op, class Items>
-void scan_whole_lines(Queue& queue, const Items& items, const Lines& lines) {
-  queue.for_each(lines.outer_count * lines.inner_count,
-                 ScanBlocks<Op, Items>{items, {lines, lines.length, 1}, nullptr},
-                 kWeight * static_cast<double>(lines.length));
-}
-
-template <class Op, class Items>
-void scan_in_blocks(Queue& queue, const Items& items, const Lines& lines,
-                    std::int64_t block_length) {
-  if (lines.length <= block_length) return scan_whole_lines<Op>(queue, items, lines);
+void scan_as_gpu(Queue& queue, const Items& items, const Lines& lines) {
   using Total = typename Op::Total;
+  const std::int64_t line_count = lines.outer_count * lines.inner_count;
+  const bool has_lines_enough = lines.inner_count >= kGpuWarpWidth && line_count >= kGpuLineCount;
+  const std::int64_t block_length = has_lines_enough ? lines.length : kGpuBlockLength;
   const Blocks blocks{lines, block_length, divide_up(lines.length, block_length)};
-  const std::int64_t count = lines.outer_count * blocks.count_per_line * lines.inner_count;
+  const std::int64_t count = line_count * blocks.count_per_line;
   const double weight = kWeight * static_cast<double>(block_length);
-  auto* totals = queue.scratch<Total>(count);
-  queue.for_each(count, TotalBlocks<Op, Items>{items, blocks, totals}, weight);
-  scan_in_blocks<Op>(queue, Typed<Total>{totals, totals},
-                     {lines.outer_count, blocks.count_per_line, lines.inner_count, false},
-                     block_length);
+  Total* totals = nullptr;
+  if (blocks.count_per_line > 1) {
+    totals = queue.scratch<Total>(count);
+    queue.for_each(count, TotalBlocks<Op, Items>{items, blocks, totals}, weight);
+    scan_as_gpu<Op>(queue, Typed<Total>{totals, totals},
+                    {lines.outer_count, blocks.count_per_line, lines.inner_count, false});
+  }
   queue.for_each(count, ScanBlocks<Op, Items>{items, blocks, totals}, weight);
 }
 
+Spread spread_of(const Lines& lines) {
+  const auto size = static_cast<double>(lines.outer_count * lines.length * lines.inner_count);
+  return spread_for(core_seconds({.operations = kWeight * size}));
+}
+
+/// Many threads find the blocks' totals in a pass of their own. Few do not gain by that, so one of
+/// them gets the same totals as it goes.
 template <class Op, class Items>
-void scan_as_gpu(Queue& queue, const Items& items, const Lines& lines) {
-  const bool has_lines_enough =
-      lines.inner_count >= kGpuWarpWidth && lines.outer_count * lines.inner_count >= kGpuLineCount;
-  scan_in_blocks<Op>(queue, items, lines, has_lines_enough ? lines.length : kGpuBlockLength);
+void scan_long_lines(Queue& queue, const Items& items, const Lines& lines) {
+  const Blocks blocks{lines, kCpuBlockLength, divide_up(lines.length, kCpuBlockLength)};
+  const std::int64_t count = lines.outer_count * blocks.count_per_line;
+  auto* totals = queue.scratch<typename Op::Total>(count);
+  const ScanBlocks<Op, Items> scan_block{items, blocks, totals};
+  const Spread spread = spread_of(lines);
+  const bool has_two_passes = spread.width > 2 * lines.outer_count;
+  constexpr double kBlockWeight = kWeight * kCpuBlockLength;
+  if (has_two_passes) {
+    queue.for_each(count, TotalBlocks<Op, Items>{items, blocks, totals}, kBlockWeight);
+  }
+  parallel_for(lines.outer_count, spread, [&](Range range) {
+    const std::int64_t last = range.last * blocks.count_per_line;
+    for (std::int64_t block = range.first * blocks.count_per_line; block < last; ++block) {
+      const auto own = has_two_passes ? totals[block] : scan_block(block);
+      totals[block] =
+          block % blocks.count_per_line == 0 ? own : Op::combine(totals[block - 1], own);
+    }
+  });
+  if (has_two_passes) queue.for_each(count, scan_block, kBlockWeight);
 }
 
 constexpr std::int64_t kMostColumns = 1024;
@@ -80,12 +98,13 @@ void sweep(Items items, const Lines& lines, std::int64_t outer, Range columns) {
 /// Takes every line from its start to its end, as NumPy does.
 template <class Op, class Items>
 void scan_in_order(const Items& items, const Lines& lines) {
-  const auto size = static_cast<double>(lines.outer_count * lines.length * lines.inner_count);
-  const Spread spread = spread_for(core_seconds({.operations = kWeight * size}));
-  if (lines.inner_count == 1) {
+  const Spread spread = spread_of(lines);
+  if (lines.inner_count <= 2) {
+    // Two threads would fight over the cache lines that neighbouring lines share.
     return parallel_for(lines.outer_count, spread, [&](Range range) {
       const ScanBlocks<Op, Items> body{items, {lines, lines.length, 1}, nullptr};
-      for (std::int64_t line = range.first; line < range.last; ++line) body(line);
+      const std::int64_t last = range.last * lines.inner_count;
+      for (std::int64_t line = range.first * lines.inner_count; line < last; ++line) body(line);
     });
   }
   constexpr std::int64_t kFewestColumns = 32;
@@ -105,7 +124,7 @@ void scan_items(Queue& queue, const Items& items, const Lines& lines) {
   if (!queue.takes_host_path()) return scan_as_gpu<Op>(queue, items, lines);
   if (lines.inner_count == 1 && lines.outer_count < kCpuLineCount &&
       lines.length > kCpuLongestWholeLine) {
-    return scan_in_blocks<Op>(queue, items, lines, kCpuBlockLength);
+    return scan_long_lines<Op>(queue, items, lines);
   }
   scan_in_order<Op>(items, lines);
 }

@@ -187,7 +187,8 @@ struct ScanBlocks {
   Blocks blocks;
   const Total* totals;  ///< Up to the end of each block; unused if a line has only one.
 
-  BREAKEVEN_HOST_DEVICE void operator()(std::int64_t index) const {
+  /// Returns the block's own total.
+  BREAKEVEN_HOST_DEVICE Total operator()(std::int64_t index) const {
     const Blocks::Block block = blocks.at(index);
     const std::int64_t step = blocks.lines.inner_count;
     const Total start = block.is_first ? static_cast<Total>(Op::kIdentity) : totals[index - step];
@@ -209,6 +210,7 @@ struct ScanBlocks {
       own = Op::combine(own, next);
     }
     if (block.is_last || !blocks.lines.has_initial) write(own);
+    return own;
   }
 };
 

@@ -13,6 +13,7 @@
 #include "array/sorting/search_bodies.hpp"
 #include "array/sorting/sort_rows.hpp"
 #include "breakeven/creation.hpp"
+#include "breakeven/elementwise.hpp"
 #include "breakeven/indexing.hpp"
 #include "breakeven/reductions.hpp"
 #include "breakeven/sorting.hpp"
@@ -28,6 +29,10 @@ using sorting::Answer;
 
 /// A table of members may have this many bytes for each element of the two arrays.
 constexpr std::uint64_t kTableBytesPerElement = 8;
+
+/// So few members are compared with each value in one fused pass, if the values are many.
+constexpr std::int64_t kMostComparedMembers = 12;
+constexpr std::int64_t kValuesPerComparedMember = 400;
 
 bool holds(DType dtype, const Scalar& integer) {
   const bool is_signed = kind_of(dtype) == DTypeKind::signed_integer;
@@ -164,6 +169,15 @@ Array isin(const Operand& values, const Operand& members, bool invert) {
   const Array tested = as_array(values, dtype, device);
   const Array set = reshape(as_array(members, dtype, device), {-1});
   if (set.size() == 0) return full(tested.shape(), invert, DType::bool_, device);
+  if (set.size() <= kMostComparedMembers &&
+      tested.size() >= kValuesPerComparedMember * set.size()) {
+    const auto member = [&](std::int64_t index) { return set[{index, Ellipsis{}}]; };
+    Array is_member = tested == member(0);
+    for (std::int64_t index = 1; index < set.size(); ++index) {
+      is_member = is_member | (tested == member(index));
+    }
+    return invert ? ~is_member : is_member;
+  }
   if (!detail::is_inexact(dtype)) {
     if (auto result = look_up(tested, set, invert, device)) return std::move(*result);
   }

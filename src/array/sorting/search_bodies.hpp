@@ -7,7 +7,7 @@
 
 namespace breakeven::detail::sorting {
 
-/// What a search writes for each value: an int64 position, or a bool.
+/// What a search writes for each value: an int64 position, or a bool. Members are at least one.
 enum class Answer : std::uint8_t { left, right, is_member, is_no_member };
 
 /// A binary search for each value. It stays in bounds whatever the order of `sorted`.
@@ -26,10 +26,6 @@ struct Search {
           sorted.rank(position + rest / 2).precedes(rank, answer == Answer::right);
       position += is_before ? rest - rest / 2 : 0;
     }
-    write(index, rank, position);
-  }
-
-  BREAKEVEN_HOST_DEVICE void write(std::int64_t index, Rank rank, std::int64_t position) const {
     if (answer <= Answer::right) {
       static_cast<std::int64_t*>(results)[index] = position;
       return;

@@ -31,10 +31,20 @@ void search_group(const Search& search, RankAt rank_at, std::int64_t first, std:
       positions[index] += (rest - half) & -static_cast<std::int64_t>(is_before);
     }
   }
-  const Search own = search;
+  const std::int64_t length = search.length;
+  if (search.answer <= Answer::right) {
+    auto* results = static_cast<std::int64_t*>(search.results) + first;
+    for (std::int64_t index = 0; index < count; ++index) {
+      results[index] = bounds[index] < offset ? length : positions[index];
+    }
+    return;
+  }
+  auto* results = static_cast<bool*>(search.results) + first;
+  const std::uint64_t last_number = search.values.code.last_number;
+  const bool invert = search.answer == Answer::is_no_member;
   for (std::int64_t index = 0; index < count; ++index) {
-    own.write(first + index, {ranks[index], 0},
-              bounds[index] < offset ? own.length : positions[index]);
+    const bool is_found = rank_at(std::min(positions[index], length - 1)) == ranks[index];
+    results[index] = (is_found && ranks[index] <= last_number) != invert;
   }
 }
 

@@ -4,6 +4,8 @@
 #include <array>
 #include <bit>
 #include <mutex>
+#include <utility>
+#include <vector>
 
 #include "array/cpu/instruction_set.hpp"
 #include "array/sorting/cpu/key_loops.hpp"
@@ -99,6 +101,35 @@ void sort_as(Word* words, const Keys& keys, Rows rows, bool stable, char* sorted
     batch.for_each_piece([&](std::int64_t first, std::int64_t count) {
       write_elements(keys, words + first, count, sorted + first * keys.part_bytes);
     });
+  });
+}
+
+/// Sorts rows of small items by counting how often each key occurs.
+template <class Item>
+void sort_by_counting(const Keys& keys, Rows rows, Item* sorted) {
+  const KeyCode<std::uint64_t> code = keys.code;
+  const auto* items = static_cast<const Item*>(keys.elements);
+  const std::int64_t size = rows.size();
+  const Spread spread = spread_for(core_seconds({.operations = 12 * static_cast<double>(size)}));
+  const std::int64_t length = rows.length;
+  parallel_for(rows.count, spread, [&](Range range) {
+    std::vector<std::int64_t> counts(code.mask + 1);
+    for (std::int64_t first = range.first * length; first < range.last * length; first += length) {
+      for (std::int64_t index = first; index < first + length; ++index) ++counts[items[index]];
+      Item* next = sorted + first;
+      for (std::uint64_t key = 0; key <= code.mask; ++key) {
+        const auto item = static_cast<Item>(code.bits(key));
+        const std::int64_t count = std::exchange(counts[item], 0);
+        // A fill of one length has no branch to mispredict; the next writes over its excess.
+        constexpr std::int64_t kFillLength = 32 / sizeof(Item);
+        if (sorted + first + length - next >= kFillLength && count <= kFillLength) {
+          std::fill_n(next, kFillLength, item);
+        } else {
+          std::fill_n(next, count, item);
+        }
+        next += count;
+      }
+    }
   });
 }
 
@@ -217,6 +248,13 @@ void unpack_in_parallel(const Keys& keys, const Batch& batch, Packing packing, s
 }  // namespace
 
 void sort_on_cpu(Queue& queue, const Keys& keys, Rows rows, bool stable, void* sorted) {
+  const KeyCode<std::uint64_t>& code = keys.code;
+  const bool is_integer = code.rotation == 0 && code.most == code.mask;
+  if (is_integer && keys.part_bytes <= 2 && std::cmp_greater(rows.length, code.mask)) {
+    if (keys.part_bytes == 1)
+      return sort_by_counting(keys, rows, static_cast<std::uint8_t*>(sorted));
+    return sort_by_counting(keys, rows, static_cast<std::uint16_t*>(sorted));
+  }
   auto* bytes = static_cast<char*>(sorted);
   if (keys.part_bytes == 8) {
     return sort_as(static_cast<std::uint64_t*>(sorted), keys, rows, stable, bytes);
