@@ -116,7 +116,7 @@ class Torus {
   void wait(const Progress& on_progress = {}) const;
 
   /// Returns the grid as it is now. Later changes to either do not reach the other.
-  [[nodiscard]] Array snapshot() const;
+  [[nodiscard]] Array array() const;
 
   // These move only the cells that they name.
 
@@ -145,7 +145,7 @@ class Torus {
   /// Returns the cosine of the angle between the grids as vectors: 1 if both are all zero, and 0 if
   /// one is. @throws ValueError if the shapes differ.
   [[nodiscard]] double similarity(const Array& other) const;
-  [[nodiscard]] double similarity(const Torus& other) const { return similarity(other.snapshot()); }
+  [[nodiscard]] double similarity(const Torus& other) const { return similarity(other.array()); }
 
   /// Returns the snapshots after `every`, 2 * `every`, ... more steps: `count` of them, or no end.
   [[nodiscard]] Frames frames(std::int64_t every = 1, std::optional<std::int64_t> count = {},

@@ -95,7 +95,7 @@ class Torus:
 
     @property
     def device(self) -> Device:
-        """The user's choice of device. Where the cells are now is `snapshot().resident_on`."""
+        """The user's choice of device. Where the cells are now is `array.resident_on`."""
         return self._live.device()
 
     @property
@@ -114,9 +114,10 @@ class Torus:
         """The steps asked for so far."""
         return self._earlier_steps + self._live.step_count()
 
-    def snapshot(self) -> Array:
-        """Returns a copy of the grid as it is now, made only once either of the two is written."""
-        return self._live.snapshot()
+    @property
+    def array(self) -> Array:
+        """A copy of the grid as it is now, made only once either of the two is written."""
+        return self._live.array()
 
     def step(self, n: int = 1) -> None:
         """Starts `n` more steps and returns at once. Whatever needs their result waits for them."""
@@ -192,10 +193,10 @@ class Torus:
 
         if copy is False:
             raise ValueError("Torus: its cells cannot be shared, so copy=False cannot be served.")
-        return numpy.asarray(self.snapshot(), dtype=dtype)
+        return numpy.asarray(self.array, dtype=dtype)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        cells = self.snapshot().to_device(self.device)
+        cells = self.array.to_device(self.device)
         arguments = (type(self), cells, tuple(self.rule), self.step_count)
         return _restore, arguments, getattr(self, "__dict__", None)  # A subclass has one.
 
@@ -207,7 +208,7 @@ class Torus:
         )
 
     def _repr_png_(self) -> bytes:
-        cells = self.snapshot()
+        cells = self.array
         longest = max(self.shape)
         if (zoom := _PICTURE_PIXELS // longest) > 1:
             height, width = self.shape
@@ -219,7 +220,7 @@ class Torus:
 
 def cells_of(grid: Any) -> Any:
     """Takes a Torus's cells where they are, and not through NumPy."""
-    return grid.snapshot() if isinstance(grid, Torus) else grid
+    return grid.array if isinstance(grid, Torus) else grid
 
 
 def _each_frame(stream: _core._Frames) -> Iterator[Array]:

@@ -59,7 +59,7 @@ struct Span {
       return to_optional_integer(kTorus, name, key.attr(name));
     };
     if (field("step").value_or(1) != 1) {
-      throw ValueError(message(kTorus, "a slice cannot have a step. Index a snapshot instead."));
+      throw ValueError(message(kTorus, "a slice cannot have a step. Index `array` instead."));
     }
     using detail::grid::wrapped;
     first = field("start").value_or(0);
@@ -177,7 +177,7 @@ void bind_torus(nb::module_& module) {
           any)
       .def("step_count", &Torus::step_count)
       .def("wait", [](Torus& torus) { settled(torus); })
-      .def("snapshot", [](Torus& torus) { return settled(torus).snapshot(); })
+      .def("array", [](Torus& torus) { return settled(torus).array(); })
       .def("get", get_item, any)
       .def("set", set_item, any, any)
       .def(
@@ -215,7 +215,7 @@ void bind_grid(nb::module_& module) {
   module.def("_grid_diffuse", diffuse, any, any, any, any);
   module.def(
       "_grid_load",
-      [](nb::handle path) { return Torus::load(to_path("Torus.load", "path", path)).snapshot(); },
+      [](nb::handle path) { return Torus::load(to_path("Torus.load", "path", path)).array(); },
       any);
   module.def(
       "_grid_render",

@@ -126,7 +126,7 @@ Torus Torus::load(const std::filesystem::path& path, const Rule& rule) {
 }
 
 void Torus::save(const std::filesystem::path& path) const {
-  detail::write_npy("Torus.save", path, snapshot());
+  detail::write_npy("Torus.save", path, array());
 }
 
 std::int64_t Torus::height() const { return state_->shape[0]; }
@@ -138,7 +138,7 @@ void Torus::set_rule(const Rule& rule) { state_->set_rule(rule); }
 void Torus::step(std::int64_t steps) { state_->step(steps); }
 std::int64_t Torus::step_count() const { return state_->step_count(); }
 void Torus::wait(const Progress& on_progress) const { state_->wait(on_progress); }
-Array Torus::snapshot() const { return state_->snapshot(); }
+Array Torus::array() const { return state_->snapshot(); }
 
 double Torus::get(Cell cell) const {
   {
@@ -231,11 +231,11 @@ std::vector<Cell> Torus::neighbors(Cell center, std::int64_t radius) const {
 }
 
 Array Torus::find_pattern(const Array& pattern, double tolerance) const {
-  return detail::grid::find_pattern(snapshot(), pattern, tolerance);
+  return detail::grid::find_pattern(array(), pattern, tolerance);
 }
 
 double Torus::similarity(const Array& other) const {
-  return detail::grid::similarity(snapshot(), other);
+  return detail::grid::similarity(array(), other);
 }
 
 }  // namespace breakeven::grid

@@ -62,18 +62,18 @@ TEST_F(Grid, SlicesLoseNoStep) {
 TEST_F(Grid, AFailingGpuCostsOnlyTime) {
   const std::vector<float> expected = grid::diffuse(noise(300), 8).to_vector<float>();
   grid::Torus torus(grid::diffuse(noise(300).to_device(simulated), 4).to_device(Device()));
-  ASSERT_THAT(torus.snapshot().resident_on(), ElementsAre(simulated));
+  ASSERT_THAT(torus.array().resident_on(), ElementsAre(simulated));
   detail::inject_fault("launch", 0);
   torus.step(4);
-  EXPECT_THAT(torus.snapshot().resident_on(), ElementsAre(Device::cpu()));
-  EXPECT_EQ(torus.snapshot().to_vector<float>(), expected);
+  EXPECT_THAT(torus.array().resident_on(), ElementsAre(Device::cpu()));
+  EXPECT_EQ(torus.array().to_vector<float>(), expected);
 }
 
 TEST_F(Grid, ALargeRegionIsWrittenOnTheHostIfItsKernelFails) {
   grid::Torus torus(reshape(on_device(std::vector<float>(90000)), {300, 300}));
   detail::inject_fault("compile", 0);
   torus.set_region({-100, -100}, 200, 200, 0.5);
-  EXPECT_EQ(sum(torus.snapshot()).item<float>(), 20000);
+  EXPECT_EQ(sum(torus.array()).item<float>(), 20000);
 }
 
 TEST_F(Grid, StepsThatWaitAreMerged) {
@@ -91,10 +91,10 @@ TEST_F(Grid, StepsThatWaitAreMerged) {
 
 TEST_F(Grid, AFewStepsOfATorusGoStraightToNewMemory) {
   grid::Torus torus(noise(600));
-  const grid::Torus start(torus.snapshot());
+  const grid::Torus start(torus.array());
   const auto address_after = [&](std::int64_t steps) {
     torus.step(steps);
-    const Array cells = torus.snapshot();
+    const Array cells = torus.array();
     const detail::StateLock lock;
     return static_cast<void*>(detail::Access::on_host(cells));
   };

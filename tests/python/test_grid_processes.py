@@ -17,7 +17,7 @@ def test_threads_lose_no_step_and_no_write(device):
                 stepped.step()
                 written.step(2)
                 written.activate(1, 1, 1 / 128)
-                assert frame.shape == stepped.snapshot().shape
+                assert frame.shape == stepped.array.shape
 
         with ThreadPoolExecutor(4) as pool:
             list(pool.map(work, range(4)))

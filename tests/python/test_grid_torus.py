@@ -30,7 +30,7 @@ def test_calls_take_effect_in_order(device, shape):
     expected = diffuse(u, 30, 0.5, points=9)
     expected[1, 2] = 0.25
     expected = diffuse(diffuse(expected, 4, 0.5, points=9), 5, 0.5, 0.01, points=9, edges="reflect")
-    assert_same_bits(torus.snapshot(), expected)
+    assert_same_bits(torus.array, expected)
     assert (torus.shape, torus.dtype, torus.device, torus.step_count) == (
         shape,
         be.float32,
@@ -53,9 +53,9 @@ def test_nothing_outside_shares_the_cells(device, shape):
     for change in changes:
         source = be.asarray(u)
         torus = Torus(source)
-        snapshot, doubled = torus.snapshot(), torus.snapshot() * 2
+        snapshot, doubled = torus.array, torus.array * 2
         np.asarray(torus)[:] = 0
-        torus.snapshot()[:] = 0
+        torus.array[:] = 0
         assert torus[1, 1] == u[1, 1]
         change(torus)
         assert not np.array_equal(torus, u)
@@ -120,9 +120,9 @@ def test_only_the_named_cells_travel(gpu, is_named):
     torus.activate_radius(0, 0, 5)
     torus.activate_radius(0, 0, 200)
     assert counter("downloaded_bytes") - before == 4 * (450 + 81)
-    assert torus.snapshot().resident_on == (gpu,)
+    assert torus.array.resident_on == (gpu,)
     torus.fill(0.5)
-    assert (torus.snapshot().resident_on, torus[3, 3]) == ((gpu,), 0.5)
+    assert (torus.array.resident_on, torus[3, 3]) == ((gpu,), 0.5)
 
 
 def test_activate(device):
@@ -180,7 +180,7 @@ def test_find_pattern_finds_what_was_written():
 def test_find_pattern_leaves_the_grid_on_its_gpu(gpu, dtype):
     u = noise((700, 901), dtype)
     torus = Torus(u, device=gpu)
-    be.eval(torus.snapshot())
+    be.eval(torus.array)
     before = counter("downloaded_bytes")
     assert torus.find_pattern(u[wrapped(u.shape, -1, -2, 3, 4)]).tolist() == [[699, 899]]
     assert counter("downloaded_bytes") - before < u.nbytes / 20
