@@ -1,10 +1,11 @@
 #include "breakeven/eval.hpp"
 
-#include <condition_variable>
-#include <mutex>
+#include <exception>
+#include <limits>
 
 #include "array/compute.hpp"
 #include "array/graph.hpp"
+#include "runtime/completion.hpp"
 #include "runtime/locks.hpp"
 #include "runtime/recorder.hpp"
 #include "runtime/residency.hpp"
@@ -49,17 +50,12 @@ struct Future::State {
       finished.swap(values);
     }
     finished.clear();
-    const std::lock_guard lock(mutex);
     error = thrown;
-    is_done = true;
-    ended.notify_all();
+    completion.finish();
   }
 
   Values values;
-  const int generation = detail::fork_generation();
-  std::mutex mutex;
-  std::condition_variable ended;
-  std::atomic<bool> is_done{false};
+  detail::Completion completion;
   std::exception_ptr error;
 };
 
@@ -69,7 +65,7 @@ Future eval_async(std::span<const Array> arrays) {
   auto state = std::make_shared<Future::State>();
   state->values = unfinished_values(arrays);
   if (state->values.empty()) {
-    state->is_done = true;
+    state->completion.finish();
   } else {
     detail::evaluation_worker().post([state, recorders = detail::open_recorders()] {
       detail::set_open_recorders(recorders);
@@ -83,20 +79,13 @@ Future eval_async(std::span<const Array> arrays) {
 bool Future::done() const { return wait_for(0); }
 
 bool Future::wait_for(double seconds) const {
-  if (state_->is_done) return true;
-  // The thread that had the job did not survive a fork, so it falls to whoever asks.
-  if (state_->generation != detail::fork_generation()) {
+  detail::Completion& completion = state_->completion;
+  // Orphaned work falls to whoever asks.
+  if (!completion.is_done() && completion.is_orphaned()) {
     finish(state_->values);
-    state_->is_done = true;
-    return true;
+    completion.finish();
   }
-  if (!(seconds > 0)) return false;
-  constexpr double kLongestSeconds = 1e9;
-  const detail::BlockingScope blocking;
-  std::unique_lock lock(state_->mutex);
-  return state_->ended.wait_for(lock,
-                                std::chrono::duration<double>(std::min(seconds, kLongestSeconds)),
-                                [&] { return state_->is_done.load(); });
+  return completion.wait_for(seconds);
 }
 
 void Future::result() const {
