@@ -8,6 +8,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "breakeven/array.hpp"
@@ -27,7 +28,7 @@ class FormatError : public OSError {
 };
 
 /// `unknown` is what a list says of a path with nothing below it and no trailing slash, and a scan
-/// of a name that it could not examine. Lookups treat the former as a file.
+/// of a name that it could not examine. Lookups and searches take the former for a file.
 enum class Type : std::uint8_t {
   unknown,
   file,
@@ -90,7 +91,7 @@ struct PackedPaths {
 };
 
 /// The answer to `lookup_async`. Dropping it does not cancel the work.
-class PendingLookup {
+class Future {
  public:
   [[nodiscard]] bool done() const;
   /// Waits for at most `seconds`, and returns `done()`.
@@ -101,7 +102,7 @@ class PendingLookup {
  private:
   friend class Index;
   struct State;
-  explicit PendingLookup(std::shared_ptr<State> state) : state_(std::move(state)) {}
+  explicit Future(std::shared_ptr<State> state) : state_(std::move(state)) {}
 
   std::shared_ptr<State> state_;
 };
@@ -110,13 +111,14 @@ class PendingLookup {
 struct Query {
   /// With `*`, `?` or `[`, a glob that has to match the whole name; else a part of the name. If it
   /// has a slash it applies to the entry's path from "/" instead, where `*` matches slashes too.
+  /// One that starts with the real location, and matches nothing, is tried without that.
   /// It has at most 2,048 bytes, and matches UTF-8 characters unless it is not UTF-8 itself.
   std::string pattern = {};
   enum class Syntax : std::uint8_t { automatic, glob, substring } syntax = Syntax::automatic;
   bool whole_path = false;  ///< Applies the pattern to the path, even without a slash.
   bool ignore_case = false;
-  std::string under = "/";  ///< The directory to search below, which is itself left out.
-  std::optional<Type> type = {};
+  std::string under = "/";       ///< The directory to search below, which is itself left out.
+  std::vector<Type> types = {};  ///< Any of these, or any at all if there are none.
   std::optional<std::int64_t> min_size_bytes = {};  ///< Inclusive, as is the next.
   std::optional<std::int64_t> max_size_bytes = {};
   std::optional<std::int64_t> newer_than_nanoseconds = {};  ///< Exclusive, as is the next.
@@ -133,8 +135,8 @@ struct Totals {
   std::int64_t size_bytes = 0;
   std::int64_t disk_bytes = 0;
   std::int64_t unknown_size_count = 0;       ///< Entries that `size_bytes` leaves out.
-  std::int64_t unreadable_count = 0;         ///< Directories that the scan was not allowed to read.
   std::int64_t unknown_disk_size_count = 0;  ///< Entries that `disk_bytes` leaves out.
+  std::int64_t unreadable_count = 0;         ///< Directories that the scan was not allowed to read.
 };
 
 /// `type` is a `Type` as uint8, and the others int64. What is unknown is -1, or for times the
@@ -199,8 +201,8 @@ class Index {
   [[nodiscard]] Array lookup(const PackedPaths& paths, const LookupOptions& options = {}) const;
 
   /// Copies the paths and returns at once. Requests that wait at the same time become one batch.
-  [[nodiscard]] PendingLookup lookup_async(std::span<const std::string_view> paths,
-                                           const LookupOptions& options = {}) const;
+  [[nodiscard]] Future lookup_async(std::span<const std::string_view> paths,
+                                    const LookupOptions& options = {}) const;
 
   // Those that take a path throw the `FileError` for what `lookup` says, and those that take an id
   // an `IndexError` if there is no such entry.
@@ -212,7 +214,8 @@ class Index {
   [[nodiscard]] std::string name(std::int64_t id) const;
   /// The root is its own parent.
   [[nodiscard]] std::int64_t parent(std::int64_t id) const;
-  /// Returns the ids of a directory's entries, which are consecutive and sorted by name.
+  /// Returns the id of a directory's first entry and the id after its last. They are sorted by
+  /// name.
   [[nodiscard]] std::pair<std::int64_t, std::int64_t> children(std::int64_t id) const;
   /// Returns the names in a directory, sorted as bytes.
   [[nodiscard]] std::vector<std::string> listdir(std::string_view path = "/") const;
@@ -226,6 +229,7 @@ class Index {
   void walk(std::string_view top, const std::function<void(Visit&)>& visit) const;
 
   /// Returns the ids of the matching entries, ascending, as int64.
+  /// @throws ValueError if it asks about sizes, times or owners, and the index is of a list.
   [[nodiscard]] Array find(const Query& query) const;
   [[nodiscard]] std::int64_t count(const Query& query) const;
 

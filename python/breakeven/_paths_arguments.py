@@ -100,7 +100,7 @@ class Conditions(TypedDict, total=False):
     """The keywords of `find` and `count`."""
 
     under: Path | None
-    type: str | None
+    type: str | list[str] | tuple[str, ...] | set[str] | frozenset[str] | None
     ignore_case: bool
     whole_path: bool
     syntax: Literal["auto", "glob", "substring"]
@@ -178,6 +178,17 @@ def _to_owner(operation: str, parameter: str, owner: int | str) -> int:
         ) from None
 
 
+def _to_types(operation: str, types: object) -> list[str]:
+    if types is None:
+        return []
+    names: list[Any] = [*types] if isinstance(types, list | tuple | set | frozenset) else [types]
+    if not names or not all(isinstance(name, str) for name in names):
+        raise TypeError(
+            f"{operation}: type must be a name such as 'file', or a list of some, not {types!r}."
+        )
+    return names
+
+
 class Query:
     def __init__(self, operation: str, pattern: Path | None, conditions: Conditions) -> None:
         for name in conditions.keys() - Conditions.__optional_keys__:
@@ -194,9 +205,7 @@ class Query:
             raise TypeError(f"{operation}: the pattern must be a str or bytes, not {pattern!r}.")
         self.pattern = pattern or ""
         self.under = "/" if (under := conditions.get("under")) is None else under
-        self.type = conditions.get("type")
-        if not isinstance(self.type, str | None):
-            raise TypeError(f"{operation}: type must be a name such as 'file', not {self.type!r}.")
+        self.types = _to_types(operation, conditions.get("type"))
         self.ignore_case = bool(conditions.get("ignore_case"))
         self.whole_path = bool(conditions.get("whole_path"))
         self.syntax = to_choice(operation, "syntax", conditions.get("syntax", "auto"), SYNTAXES)

@@ -12,7 +12,7 @@ class Future(_runtime.Future):
     __module__ = "breakeven.paths"
     _work: Any
 
-    def __init__(self, work: _paths_core.PendingLookup, is_one_path: bool) -> None:
+    def __init__(self, work: _paths_core.Future, is_one_path: bool) -> None:
         self._work = work
         self._result = ()
         self._is_one_path = is_one_path

@@ -102,15 +102,17 @@ paths::Query to_query(std::string_view operation, const paths::Index& index, nb:
   };
   const PathText under(operation, query.attr("under"));
   resolve(index, under);
-  const nb::object type = query.attr("type");
+  std::vector<paths::Type> types;
+  for (const nb::handle name : query.attr("types")) {
+    types.push_back(paths::parse_type(nb::cast<std::string_view>(name)));
+  }
   return {
       .pattern = std::string(PathText(operation, query.attr("pattern")).view()),
       .syntax = static_cast<paths::Query::Syntax>(nb::cast<int>(query.attr("syntax"))),
       .whole_path = nb::cast<bool>(query.attr("whole_path")),
       .ignore_case = nb::cast<bool>(query.attr("ignore_case")),
       .under = std::string(under.view()),
-      .type = type.is_none() ? std::nullopt
-                             : std::optional(paths::parse_type(nb::cast<std::string_view>(type))),
+      .types = std::move(types),
       .min_size_bytes = number("min_size_bytes"),
       .max_size_bytes = number("max_size_bytes"),
       .newer_than_nanoseconds = number("newer_than_nanoseconds"),

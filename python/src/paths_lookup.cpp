@@ -121,8 +121,8 @@ Py_ssize_t length(PyObject* self) {
   return guarded([&] { return static_cast<Py_ssize_t>(index_in(self).size()); }, Py_ssize_t{-1});
 }
 
-paths::PendingLookup start_lookup(const paths::Index& index, nb::handle object,
-                                  nb::handle follow_symlinks, nb::handle device) {
+paths::Future start_lookup(const paths::Index& index, nb::handle object, nb::handle follow_symlinks,
+                           nb::handle device) {
   constexpr std::string_view kAsync = "paths.lookup_async";
   const paths::LookupOptions options{to_flag(kAsync, "follow_symlinks", follow_symlinks),
                                      to_optional_device(kAsync, device)};
@@ -166,10 +166,10 @@ PyType_Slot* paths_lookup_slots() {
 }
 
 void bind_paths_lookup(nb::module_& module, IndexClass& index) {
-  nb::class_<paths::PendingLookup>(module, "PendingLookup")
-      .def("done", &paths::PendingLookup::done)
-      .def("wait_for", &paths::PendingLookup::wait_for)
-      .def("result", &paths::PendingLookup::result);
+  nb::class_<paths::Future>(module, "Future")
+      .def("done", &paths::Future::done)
+      .def("wait_for", &paths::Future::wait_for)
+      .def("result", &paths::Future::result);
   index.def("_start_lookup", start_lookup, "paths"_a.none(), "follow_symlinks"_a.none(),
             "device"_a.none());
 }

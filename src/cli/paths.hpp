@@ -76,7 +76,6 @@ int run_ls(const LsOptions& options);
 struct FindOptions {
   std::string index;
   paths::Query query;
-  std::vector<paths::Type> types;  ///< Any of these; all if there are none.
   bool only_counts = false;
   std::optional<std::int64_t> limit;
   ListingOptions listing;

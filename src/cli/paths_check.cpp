@@ -37,7 +37,7 @@ class Check {
         base_(top_.id == 0 ? "" : index_.path(top_.id) + "/"),
         hint_(index_, base_),
         is_listed_(static_cast<std::size_t>(index_.size())) {
-    tracks_links_ = !options.ignores_extra && index_.count({.type = Type::symlink}) > 0;
+    tracks_links_ = !options.ignores_extra && index_.count({.types = {Type::symlink}}) > 0;
   }
 
   int run() {

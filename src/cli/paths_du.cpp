@@ -9,17 +9,13 @@
 #include "cli/paths_listing.hpp"
 #include "core/arithmetic.hpp"
 #include "core/text.hpp"
-#include "paths/entry_ranges.hpp"
+#include "paths/image.hpp"
 
 namespace breakeven::cli {
 namespace {
 
 using detail::quote_path;
 using Measure = DuOptions::Measure;
-
-bool is_directory(const detail::paths::Record& record) {
-  return (record.kind & detail::paths::kTypeMask) == detail::paths::kDirectoryType;
-}
 
 /// An archive knows how long its files are, but not their space on a disk.
 bool has_disk_sizes(const paths::Totals& totals) {
@@ -57,8 +53,8 @@ class Usage {
     std::vector<Visit> visits;
     const auto enter = [&](const detail::paths::Record& record) {
       detail::Range children;
-      if (is_directory(record) && options_.max_depth != std::ssize(visits)) {
-        const detail::paths::Directory directory = directory_of(image, record);
+      if (record.is_directory() && options_.max_depth != std::ssize(visits)) {
+        const detail::paths::Directory directory = image.directory(record.text);
         children = {directory.first_child, directory.children_end};
       }
       visits.push_back({record, children});
@@ -68,7 +64,7 @@ class Usage {
       auto& [record, children] = visits.back();
       if (children.size() > 0) {
         const detail::paths::Record child = image.child(record.text, children.first++);
-        if (is_directory(child)) enter(child);
+        if (child.is_directory()) enter(child);
       } else {
         totals = listing_.index().totals_of(record.id);
         print(record.id, totals);
@@ -105,6 +101,7 @@ class Usage {
     printer.number("entry_count", totals.entry_count);
     printer.number("directory_count", totals.directory_count);
     printer.number("unknown_size_count", totals.unknown_size_count);
+    printer.number("unknown_disk_size_count", totals.unknown_disk_size_count);
     printer.number("unreadable_count", totals.unreadable_count);
     printer.end_row();
   }

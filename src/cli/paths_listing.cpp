@@ -100,9 +100,7 @@ Listing::Listing(std::string_view op, const std::string& index_file, const Listi
   if (*root != "/") prefix_ = *root;
 }
 
-paths::Type Listing::type_of(std::int64_t id) const {
-  return static_cast<paths::Type>(image_->record(id).kind & detail::paths::kTypeMask);
-}
+paths::Type Listing::type_of(std::int64_t id) const { return image_->record(id).type(); }
 
 std::int64_t Listing::closure_of(std::int64_t id) const {
   return type_of(id) == paths::Type::directory

@@ -117,9 +117,9 @@ void add_conditions(Command command, FindOptions& options) {
   command.option("--under", "DIR", "Search below this directory only",
                  [&query](Text text) { query.under = text; });
   command.option("-t,--type", "TYPE", "f, d, l, p, s, c or b; several with commas",
-                 [&options](Text text) {
+                 [&query](Text text) {
                    for (Text name : split_at_commas(text)) {
-                     options.types.push_back(paths::parse_type(name));
+                     query.types.push_back(paths::parse_type(name));
                    }
                  });
   command.option("--size", "SIZE", "+10M for more, -4k for less, 1M..2G, or 0 for exactly that",

@@ -6,7 +6,6 @@
 #include <cerrno>
 #include <cstddef>
 #include <cstdint>
-#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -67,72 +66,6 @@ std::int64_t list_path(Listing& listing, const std::string& path, const LsOption
   return 0;
 }
 
-/// No entry would match, which would pass for an answer.
-void refuse_unknown_fields(const Listing& listing, const FindOptions& options) {
-  const paths::Query& query = options.query;
-  if (listing.image().header().origin != detail::paths::Origin::list) return;
-  if (query.min_size_bytes || query.max_size_bytes || query.newer_than_nanoseconds ||
-      query.older_than_nanoseconds || query.uid || query.gid) {
-    detail::fail<UsageError>(
-        "paths find: {} was made from a list, so it knows no sizes, times or owners. Index the "
-        "directory instead.",
-        detail::quote_path(options.index));
-  }
-}
-
-/// As in a lookup, a pattern may begin with the real location, if it finds nothing as it stands.
-paths::Query without_real_location(const paths::Index& index, paths::Query query) {
-  using Syntax = paths::Query::Syntax;
-  constexpr std::string_view kWildcards = "*?[";
-  const std::optional<std::string> root = index.root();
-  if (!root || !query.pattern.starts_with(*root + "/") || index.count(query) > 0) return query;
-  const std::string rest = query.pattern.substr(root->size());
-  query.pattern = rest;
-  if (query.syntax == Syntax::substring ||
-      (query.syntax == Syntax::automatic && rest.find_first_of(kWildcards) == rest.npos)) {
-    query.pattern.clear();
-    for (const char letter : rest) {
-      if (letter == '\\' || kWildcards.find(letter) != kWildcards.npos) query.pattern += '\\';
-      query.pattern += letter;
-    }
-    query.pattern += '*';
-  }
-  query.syntax = Syntax::glob;
-  return query;
-}
-
-std::vector<paths::Query> queries_of(const Listing& listing, const FindOptions& options) {
-  const paths::Query query = without_real_location(listing.index(), options.query);
-  if (options.types.empty()) return {query};
-  std::vector<Type> types = options.types;
-  // A list does not say what its leaves are, and lookups take them for files too.
-  if (listing.image().header().origin == detail::paths::Origin::list &&
-      std::ranges::count(types, Type::file) > 0) {
-    types.push_back(Type::unknown);
-  }
-  std::ranges::sort(types);
-  types.erase(std::unique(types.begin(), types.end()), types.end());
-  std::vector<paths::Query> queries;
-  for (const Type type : types) queries.emplace_back(query).type = type;
-  return queries;
-}
-
-/// Returns how many matches it printed.
-std::int64_t print_matches(Listing& listing, std::span<const paths::Query> queries,
-                           std::int64_t limit) {
-  std::vector<std::int64_t> ids;
-  for (const paths::Query& query : queries) {
-    const Array found = listing.index().find(query)[{Slice{.stop = limit}}];
-    const std::ptrdiff_t earlier_count = std::ssize(ids);
-    ids.resize(ids.size() + static_cast<std::size_t>(found.size()));
-    found.copy_to(ids.data() + earlier_count, DType::int64);
-    std::ranges::inplace_merge(ids, ids.begin() + earlier_count);
-  }
-  ids.resize(static_cast<std::size_t>(std::min<std::int64_t>(std::ssize(ids), limit)));
-  for (const std::int64_t id : ids) listing.print(id);
-  return std::ssize(ids);
-}
-
 }  // namespace
 
 int run_lookup(const LookupOptions& options) {
@@ -180,19 +113,18 @@ int run_ls(const LsOptions& options) {
 
 int run_find(const FindOptions& options) {
   Listing listing("paths find", options.index, options.listing);
-  refuse_unknown_fields(listing, options);
-  const std::vector<paths::Query> queries = queries_of(listing, options);
   const std::int64_t limit = options.limit.value_or(listing.index().size());
   std::int64_t count = 0;
   if (options.only_counts) {
-    for (const paths::Query& query : queries) count += listing.index().count(query);
-    count = std::min(count, limit);
+    count = std::min(listing.index().count(options.query), limit);
     // A number is JSON too.
     Printer printer(Printer::Format::lines);
     printer.text(fmt::format("{}\n", count));
     printer.finish();
   } else {
-    count = print_matches(listing, queries, limit);
+    const Array ids = listing.index().find(options.query)[{Slice{.stop = limit}}];
+    for (const std::int64_t id : ids.to_vector<std::int64_t>()) listing.print(id);
+    count = ids.size();
     listing.printer().finish();
   }
   if (count > 0) return 0;

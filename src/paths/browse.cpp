@@ -17,21 +17,16 @@ namespace breakeven::paths {
 namespace {
 
 using detail::paths::Directory;
-using detail::paths::directory_of;
 using detail::paths::Field;
 using detail::paths::Image;
 using detail::paths::listing_error;
 using detail::paths::Record;
 using detail::paths::record_of;
 
-Type type_of(const Record& record) {
-  return static_cast<Type>(record.kind & detail::paths::kTypeMask);
-}
-
 Stat describe(const Image& image, const Record& record) {
   const auto field = [&](Field which) { return image.field(which, record.id); };
   Stat stat{.id = record.id,
-            .type = type_of(record),
+            .type = record.type(),
             .size_bytes = field(Field::size),
             .permissions = field(Field::permissions),
             .uid = field(Field::uid),
@@ -47,12 +42,12 @@ Stat describe(const Image& image, const Record& record) {
 
 /// Visits directories from the top down. Those that wait share the current path's beginning, so
 /// that memory stays linear at any depth.
-class Walker {
+class Descent {
  public:
-  Walker(const Image& image, const std::function<void(Index::Visit&)>& visit)
+  Descent(const Image& image, const std::function<void(Index::Visit&)>& visit)
       : image_(image), visit_(visit) {}
 
-  void walk(const Directory& top) {
+  void walk(const Record& top) {
     image_.append_path(top.id, path_);
     if (top.id == 0) path_.clear();
     enter(top);
@@ -61,7 +56,7 @@ class Walker {
       waiting_.pop_back();
       path_.resize(next.parent_path_length);
       path_.append("/").append(next.record.name);
-      enter(directory_of(image_, next.record));
+      enter(next.record);
     }
   }
 
@@ -71,20 +66,16 @@ class Walker {
     std::size_t parent_path_length;
   };
 
-  void enter(const Directory& directory) {
+  void enter(const Record& record) {
+    const Directory directory = image_.directory(record.text);
     current_.path = path_.empty() ? std::string_view("/") : path_;
     current_.directories.clear();
     current_.others.clear();
     subdirectories_.clear();
     for (std::int64_t id = directory.first_child; id < directory.children_end; ++id) {
-      const Record child = image_.record(id);
-      // An entry in two directories could make the walk exponential.
-      if (image_.directory(child.directory).id != directory.id) {
-        image_.fail_damaged("an entry lies in two directories");
-      }
-      const bool is_directory = type_of(child) == Type::directory;
-      (is_directory ? current_.directories : current_.others).emplace_back(child.name);
-      if (is_directory && listing_error(child.kind) == 0) subdirectories_.push_back(child);
+      const Record child = image_.child(record.text, id);
+      (child.is_directory() ? current_.directories : current_.others).emplace_back(child.name);
+      if (listing_error(child.kind) == 0) subdirectories_.push_back(child);
     }
     visit_(current_);
     for (auto name = current_.directories.rbegin(); name != current_.directories.rend(); ++name) {
@@ -133,7 +124,7 @@ std::pair<std::int64_t, std::int64_t> Index::children(std::int64_t id) const {
   if (const int error = listing_error(record.kind)) {
     detail::fail_on_file("paths.children", "list", path(id), error);
   }
-  const Directory directory = directory_of(IndexAccess::image(*this), record);
+  const Directory directory = IndexAccess::image(*this).directory(record.text);
   return {directory.first_child, directory.children_end};
 }
 
@@ -149,8 +140,9 @@ std::vector<std::string> Index::listdir(std::string_view path) const {
 }
 
 void Index::walk(std::string_view top, const std::function<void(Visit&)>& visit) const {
-  Walker(IndexAccess::image(*this), visit)
-      .walk(detail::paths::resolve_directory("paths.walk", *this, top));
+  const Image& image = IndexAccess::image(*this);
+  Descent(image, visit)
+      .walk(image.record(detail::paths::resolve_directory("paths.walk", *this, top).id));
 }
 
 }  // namespace breakeven::paths

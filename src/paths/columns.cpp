@@ -48,7 +48,7 @@ void decode_parents(const Image& image, Range ids, std::int64_t* parents) {
 
 void decode_field(const Image& image, Field field, Range ids, std::int64_t* values) {
   check_field(image, field, ids);
-  const FieldView view = view_field(image, field);
+  const FieldView view = image.unchecked_field(field);
   const std::int64_t unknown = field == Field::mtime ? INT64_MIN : -1;
   for (auto id = static_cast<std::uint32_t>(ids.first); id < ids.last; ++id) {
     const std::uint64_t code = view.code_of(id);

@@ -99,10 +99,8 @@ class Comparison {
   }
 
   [[nodiscard]] bool differ(const Record& older, const Record& newer) const {
-    const auto older_type = static_cast<Type>(older.kind & kTypeMask);
-    const auto newer_type = static_cast<Type>(newer.kind & kTypeMask);
-    if (older_type == Type::unknown || newer_type == Type::unknown) return false;
-    if (older_type != newer_type) return true;
+    if (older.type() == Type::unknown || newer.type() == Type::unknown) return false;
+    if (older.type() != newer.type()) return true;
     const auto differ_in = [&](Field field) {
       const std::optional<std::int64_t> before = older_.field(field, older.id);
       const std::optional<std::int64_t> after = newer_.field(field, newer.id);

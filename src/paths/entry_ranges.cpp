@@ -46,7 +46,7 @@ Record record_of(std::string_view op, const Index& index, std::int64_t id) {
 
 int listing_error(std::uint8_t kind) {
   if ((kind & kUnreadable) != 0) return EACCES;
-  if ((kind & kTypeMask) != kDirectoryType) return ENOTDIR;
+  if (!is_directory(kind)) return ENOTDIR;
   return (kind & kOtherFileSystem) != 0 ? EXDEV : 0;
 }
 
@@ -55,13 +55,7 @@ Directory resolve_directory(std::string_view op, const Index& index, std::string
   if (const int error = listing_error(record.kind)) {
     fail_on_file(op, "list", std::string(path), error);
   }
-  return directory_of(IndexAccess::image(index), record);
-}
-
-Directory directory_of(const Image& image, const Record& record) {
-  const Directory directory = image.directory(record.text);
-  if (directory.id != record.id) image.fail_damaged("two entries are one directory");
-  return directory;
+  return IndexAccess::image(index).directory(record.text);
 }
 
 EntryView view_entries(const Image& image) {
@@ -71,10 +65,6 @@ EntryView view_entries(const Image& image) {
           start_of(image, Section::texts),
           static_cast<std::uint64_t>(image.extent(Section::records).size()),
           static_cast<std::uint64_t>(image.extent(Section::texts).size())};
-}
-
-FieldView view_field(const Image& image, Field field) {
-  return {start_of(image, section_of(field)), image.header().fields[static_cast<int>(field)]};
 }
 
 void check_records(const Image& image, Range ids) {
@@ -90,7 +80,7 @@ void check_records(const Image& image, Range ids) {
 }
 
 void check_field(const Image& image, Field field, Range ids) {
-  check_elements(image, section_of(field), ids, view_field(image, field).coding.width_bytes);
+  check_elements(image, section_of(field), ids, image.unchecked_field(field).coding.width_bytes);
 }
 
 void fail_on_offset(const Image& image) {

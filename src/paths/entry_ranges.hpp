@@ -33,12 +33,8 @@ int listing_error(std::uint8_t kind);
 Directory resolve_directory(std::string_view op, const breakeven::paths::Index& index,
                             std::string_view path);
 
-/// Returns the directory that `record` is. Its ranges hold only entries that come after it.
-Directory directory_of(const Image& image, const Record& record);
-
-// These check nothing. The views may be used for entries that the next two have been called for.
+/// Checks nothing. The view may be used for entries that `check_records` has been called for.
 EntryView view_entries(const Image& image);
-FieldView view_field(const Image& image, Field field);
 
 /// Checks the records of `ids`, though not their directories'.
 void check_records(const Image& image, Range ids);

@@ -3,8 +3,9 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "paths/hash.hpp"
+#include "core/host_device.hpp"
 #include "paths/layout.hpp"
+#include "paths/record.hpp"
 
 // Reads entries in bulk, on any device, from sections whose checksums have been compared. Offsets
 // are still not trusted. nvcc compiles this too, as C++17.

@@ -1,9 +1,10 @@
 #pragma once
 
 #include <cstdint>
-#include <cstring>
 
+#include "core/host_device.hpp"
 #include "paths/layout.hpp"
+#include "paths/record.hpp"
 
 // The hash function and the table's buckets, which are part of the stored format. nvcc compiles
 // this too, as C++17.
@@ -11,12 +12,6 @@
 // A path's sum is that of its 32-bit words, each times a 32-bit key for its position. Being linear,
 // it can be taken a vector at a time, ignores zeros after the end, and follows a walk down or up by
 // adding or subtracting one name. With random keys, two paths share a sum at most once in 2^32.
-
-#ifdef __CUDACC__
-#define BREAKEVEN_HOST_DEVICE __host__ __device__
-#else
-#define BREAKEVEN_HOST_DEVICE
-#endif
 
 namespace breakeven::detail::paths {
 
@@ -31,13 +26,6 @@ BREAKEVEN_HOST_DEVICE constexpr std::uint64_t mix(std::uint64_t bits) {
 
 BREAKEVEN_HOST_DEVICE constexpr std::uint32_t word_key(std::uint64_t seed, int word) {
   return static_cast<std::uint32_t>(mix(mix(seed) + static_cast<std::uint64_t>(word) + 1));
-}
-
-template <class Number>
-BREAKEVEN_HOST_DEVICE inline Number load_unaligned(const char* bytes) {
-  Number number;
-  memcpy(&number, bytes, sizeof number);
-  return number;
 }
 
 /// Returns what `length` bytes add to the sum of a path in which they start at `position`.

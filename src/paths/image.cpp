@@ -17,7 +17,7 @@
 #include "core/hash.hpp"
 #include "core/text.hpp"
 #include "devices/cpu/thread_pool.hpp"
-#include "paths/table.hpp"
+#include "paths/hash.hpp"
 
 namespace breakeven::detail::paths {
 namespace {
@@ -72,10 +72,12 @@ bool is_consistent(const Header& header) {
     const int width = header.fields[field].width_bytes;
     if (width > 8 || size_of(section_of(static_cast<Field>(field))) != count * width) return false;
   }
+  constexpr std::int64_t kBucketBytes = sizeof(Bucket);
+  const std::int64_t table_bytes = size_of(Section::table);
   Header placed = header;
   place_sections(placed);
-  return std::memcmp(&placed, &header, sizeof header) == 0 &&
-         size_of(Section::table) == table_bytes(count) &&
+  return std::memcmp(&placed, &header, sizeof header) == 0 && table_bytes > 0 &&
+         table_bytes % kBucketBytes == 0 && table_bytes / kBucketBytes <= UINT32_MAX &&
          size_of(Section::records) >= count * kRecordNameAt &&
          size_of(Section::group_starts) == divide_up(count, kGroupSize) * 8 &&
          size_of(Section::record_starts) == count * 2 &&

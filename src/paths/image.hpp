@@ -11,8 +11,9 @@
 
 #include "breakeven/paths.hpp"
 #include "core/arithmetic.hpp"
-#include "paths/hash.hpp"
+#include "paths/entry_view.hpp"
 #include "paths/layout.hpp"
+#include "paths/record.hpp"
 
 namespace breakeven::detail::paths {
 
@@ -28,8 +29,11 @@ struct Record {
   std::string_view name;
   std::uint32_t text;  ///< For `Image::directory` or `Image::link_target`, if it is one of those.
 
-  [[nodiscard]] bool is_directory() const { return (kind & kTypeMask) == kDirectoryType; }
-  [[nodiscard]] bool is_symlink() const { return (kind & kTypeMask) == kSymlinkType; }
+  [[nodiscard]] breakeven::paths::Type type() const {
+    return static_cast<breakeven::paths::Type>(kind & kTypeMask);
+  }
+  [[nodiscard]] bool is_directory() const { return paths::is_directory(kind); }
+  [[nodiscard]] bool is_symlink() const { return paths::is_symlink(kind); }
 };
 
 struct Directory : DirectoryRecord {
@@ -76,6 +80,10 @@ class Image {
   [[nodiscard]] Directory directory(std::uint32_t text) const;
   [[nodiscard]] std::string_view link_target(std::uint32_t text) const;
   [[nodiscard]] std::optional<std::int64_t> field(Field field, std::int64_t id) const;
+  [[nodiscard]] FieldView unchecked_field(Field field) const {
+    return {bytes_.data() + extent(section_of(field)).first,
+            header_.fields[static_cast<int>(field)]};
+  }
   /// Appends the entry's path from "/", at any depth.
   void append_path(std::int64_t id, std::string& text) const;
 
@@ -131,19 +139,13 @@ inline Record Image::record(std::int64_t id) const {
   const std::uint64_t offset =
       load_unaligned<std::uint64_t>(at(Section::group_starts, index / kGroupSize * 8, 8)) +
       load_unaligned<std::uint16_t>(at(Section::record_starts, index * 2, 2));
-  const char* head = at(Section::records, offset, kRecordNameAt);
-  const auto name_length = static_cast<std::uint8_t>(head[kRecordNameLengthAt]);
-  Record record{load_unaligned<std::uint32_t>(head + kRecordIdAt),
-                load_unaligned<std::uint32_t>(head + kRecordDirectoryAt),
-                static_cast<std::uint8_t>(head[kRecordKindAt]),
-                {},
-                0};
-  if (record.id != index) fail_damaged("a record has another entry's id");
-  const bool has_text = record.is_directory() || record.is_symlink();
+  const RecordHead head = read_head(at(Section::records, offset, kRecordNameAt));
+  if (head.id != index) fail_damaged("a record has another entry's id");
   const char* name =
-      at(Section::records, offset + kRecordNameAt, name_length + (has_text ? 4U : 0U));
-  record.name = {name, name_length};
-  if (has_text) record.text = load_unaligned<std::uint32_t>(name + name_length);
+      at(Section::records, offset + kRecordNameAt, head.name_length + tail_bytes(head.kind));
+  Record record{head.id, head.directory, head.kind, {name, head.name_length}, 0};
+  if (tail_bytes(head.kind) > 0)
+    record.text = load_unaligned<std::uint32_t>(name + head.name_length);
   if (record.is_directory() && load_unaligned<std::uint32_t>(at(
                                    Section::texts, std::uint64_t{record.text} * 4, 4)) != index) {
     fail_damaged("a directory has another's contents");
@@ -179,15 +181,12 @@ inline std::string_view Image::link_target(std::uint32_t text) const {
 }
 
 inline std::optional<std::int64_t> Image::field(Field field, std::int64_t id) const {
-  const FieldCoding& coding = header_.fields[static_cast<int>(field)];
-  std::uint64_t code = coding.only_code;
-  if (const std::uint64_t width = coding.width_bytes; width != 0) {
-    const char* bytes = at(section_of(field), static_cast<std::uint64_t>(id) * width, width);
-    code = load_unaligned<std::uint64_t>(bytes) & (UINT64_MAX >> (64 - 8 * width));
+  const FieldView view = unchecked_field(field);
+  if (const std::uint64_t width = view.coding.width_bytes; width != 0) {
+    static_cast<void>(at(section_of(field), static_cast<std::uint64_t>(id) * width, width));
   }
-  if (code == 0) return {};
-  return static_cast<std::int64_t>(static_cast<std::uint64_t>(coding.base) +
-                                   (code - 1) * coding.unit);
+  const std::uint64_t code = view.code_of(static_cast<std::uint32_t>(id));
+  return code == 0 ? std::nullopt : std::optional(view.value_of(code));
 }
 
 }  // namespace breakeven::detail::paths

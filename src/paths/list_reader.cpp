@@ -102,6 +102,24 @@ std::string_view path_on_line(std::string_view line) {
   return is_blank ? "" : line;
 }
 
+/// Says whether a line starts with a mode such as "drwxr-xr-x", and has more columns.
+bool starts_with_mode(std::string_view line) {
+  return line.find_first_of("-dlpscb") == 0 && line.find_first_not_of("-rwxsStT", 1) == 10 &&
+         line.find(' ') <= 11;
+}
+
+/// `ls -R` puts a blank line and a heading before each directory but the first.
+bool looks_like_ls(std::span<const std::string_view> lines) {
+  const auto starts_directory = [](std::string_view blank, std::string_view heading) {
+    return blank.empty() && heading.ends_with(':');
+  };
+  if (lines.empty()) return false;
+  if (lines[0].ends_with(':')) {
+    return lines[0] == ".:" || std::ranges::adjacent_find(lines, starts_directory) != lines.end();
+  }
+  return starts_with_mode(lines[lines.size() > 1 && lines[0].starts_with("total ") ? 1 : 0]);
+}
+
 }  // namespace
 
 ListReader::ListReader(const std::filesystem::path& file, Reporter& reporter, bool is_prompt)
@@ -129,8 +147,18 @@ std::span<const std::string_view> ListReader::next() {
     source_->consume(bytes.size() - rest.size());
     seen = rest.size();
   }
+  if (earlier_count_ == 0 && separator_ != '\0') warn_of_ls();
   if (batch_.empty()) warn_of_padding();
   return batch_;
+}
+
+// Such lines could be names, so they are not refused.
+void ListReader::warn_of_ls() const {
+  if (!looks_like_ls(batch_)) return;
+  reporter_.report({source_->name(), EINVAL,
+                    fmt::format("{}: {} looks like the output of ls -l or ls -R, but each line is "
+                                "taken as a path. List the files with find instead.",
+                                source_->op(), quote_path(source_->name()))});
 }
 
 // A name may end in a space, so none is trimmed. But hardly most names of a list do.

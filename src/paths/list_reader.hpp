@@ -28,6 +28,7 @@ class ListReader {
 
  private:
   void add(std::string_view item, bool is_terminated);
+  void warn_of_ls() const;
   void warn_of_padding() const;
 
   Reporter& reporter_;

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <optional>
 
 #include "array/compute.hpp"
@@ -16,6 +17,7 @@
 #include "paths/packing.hpp"
 #include "runtime/device_choice.hpp"
 #include "runtime/engine.hpp"
+#include "runtime/fall_back.hpp"
 #include "runtime/locks.hpp"
 #include "runtime/recorder.hpp"
 
@@ -68,9 +70,25 @@ Array run_on_host(const Resolver& resolver, std::int64_t path_count, Device devi
 
 constexpr const char* kSmallReason = "it is small and its data is on the host, so it ran at once";
 
-bool is_any_accelerator_ready() {
-  return std::ranges::any_of(automatic_accelerators(), [](const Backend* backend) {
-    return backend->state() == DeviceState::ready;
+/// Says whether an accelerator could make up for the packing of a list. One that has not started
+/// may not exist, so nothing is spent on it until it would have saved what starting it costs.
+bool is_worth_packing(std::int64_t path_count) {
+  constexpr double kTravellingBytesPerPath = 80;
+  static constinit std::atomic<double> forgone_seconds{0};
+  const Load load = lookup_load(path_count);
+  const double budget_seconds =
+      cpu_backend().prior_seconds(load) - cpu_backend().prior_seconds(packing_load(path_count));
+  return std::ranges::any_of(automatic_accelerators(), [&](const Backend* backend) {
+    if (backend->state() == DeviceState::unusable) return false;
+    const Priors rates = backend->priors();
+    const double saved_seconds =
+        budget_seconds - backend->prior_seconds(load) - 2 * rates.copy_latency_seconds -
+        static_cast<double>(path_count) * kTravellingBytesPerPath / rates.copy_bytes_per_second;
+    if (saved_seconds <= 0) return false;
+    if (backend->state() == DeviceState::ready) return true;
+    const double total_seconds = forgone_seconds + saved_seconds;
+    forgone_seconds = total_seconds;
+    return total_seconds > rates.start_seconds;
   });
 }
 
@@ -110,18 +128,16 @@ std::int64_t Index::lookup(std::string_view path, bool follow_symlinks) const {
 Array Index::lookup(std::span<const std::string_view> paths, const LookupOptions& options) const {
   const Device device = device_for_new_array(options.device);
   const bool is_small = is_small_batch(std::ssize(paths));
-  // Packing costs a good part of what looking up does, too much to spend on a GPU that may not
-  // exist.
-  if (!allows_host(device) || (device.is_auto() && !is_small && is_any_accelerator_ready())) {
+  if (!allows_host(device) ||
+      (device.is_auto() && !is_small && is_worth_packing(std::ssize(paths)))) {
     std::optional<BlockingScope> blocking;
     if (!is_small) blocking.emplace();
     return lookup(pack(paths), {options.follow_symlinks, device});
   }
   const Resolver& resolver = IndexAccess::resolver(*this);
-  const char* const reason = is_small ? kSmallReason
-                             : device.is_cpu()
-                                 ? "cpu was named"
-                                 : "no GPU has started, and a list would need packing";
+  const char* const reason = is_small          ? kSmallReason
+                             : device.is_cpu() ? "cpu was named"
+                                               : "no GPU would make up for packing the list";
   return run_on_host(
       resolver, std::ssize(paths), device, reason, [&](Range part, std::int64_t* answers) {
         resolver.resolve(resolver.tree(),
@@ -155,13 +171,15 @@ Array Index::lookup(const PackedPaths& paths, const LookupOptions& options) cons
   compute(*held.bytes.value);
   compute(*held.offsets.value);
   allows_host(device) ? check_ahead(resolver, path_count) : resolver.check_all();
-  auto answers = std::make_shared<Value>(DType::int64, path_count);
-  LookupTask task(*this, held, options.follow_symlinks, answers->buffer);
   // Whoever has the paths on the host is likely to want the answers there.
   const bool is_read_on_host = allows_host(device) && held.bytes.on_host() != nullptr;
-  run(task, {device, is_read_on_host, true});
-  task.report_faults();
-  return Access::make(std::move(answers), {path_count}, device);
+  return falling_back_to_cpu(device, [&](Device place) {
+    auto answers = std::make_shared<Value>(DType::int64, path_count);
+    LookupTask task(*this, held, options.follow_symlinks, answers->buffer);
+    run(task, {place, is_read_on_host, true});
+    task.report_faults();
+    return Access::make(std::move(answers), {path_count}, device);
+  });
 }
 
 }  // namespace breakeven::paths

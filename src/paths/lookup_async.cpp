@@ -1,11 +1,7 @@
 #include <algorithm>
-#include <atomic>
-#include <chrono>
-#include <condition_variable>
 #include <exception>
 #include <limits>
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <span>
 #include <utility>
@@ -13,10 +9,10 @@
 
 #include "array/value.hpp"
 #include "breakeven/paths.hpp"
-#include "core/blocking.hpp"
 #include "core/system.hpp"
 #include "paths/index_state.hpp"
 #include "paths/packing.hpp"
+#include "runtime/completion.hpp"
 #include "runtime/device_choice.hpp"
 #include "runtime/locks.hpp"
 #include "runtime/recorder.hpp"
@@ -113,7 +109,7 @@ std::vector<Outcome> answer(std::span<const Question* const> questions) {
 
 }  // namespace
 
-struct PendingLookup::State {
+struct Future::State {
   using List = std::vector<std::shared_ptr<State>>;
 
   /// Guarded by the state lock, which a fork waits for.
@@ -165,10 +161,7 @@ struct PendingLookup::State {
     std::vector<Outcome> outcomes = answer(questions);
     set_open_recorders({});
     for (std::size_t at = 0; at < requests.size(); ++at) {
-      State& request = *requests[at];
-      request.settle(std::move(outcomes[at]));
-      const std::lock_guard lock(request.mutex);
-      request.ended.notify_all();
+      requests[at]->settle(std::move(outcomes[at]));
     }
   }
 
@@ -176,13 +169,13 @@ struct PendingLookup::State {
   void settle(Outcome first_outcome) {
     std::shared_ptr<const Question> answered;
     const StateLock lock;
-    if (is_done) return;
+    if (completion.is_done()) return;
     answered.swap(question);
     outcome = std::move(first_outcome);
-    is_done = true;
+    completion.finish();
   }
 
-  /// The thread that had the request did not survive a fork, so it falls to whoever asks.
+  /// An orphaned request falls to whoever asks.
   void settle_after_fork() {
     std::shared_ptr<const Question> open;
     {
@@ -194,37 +187,28 @@ struct PendingLookup::State {
 
   std::shared_ptr<const Question> question;
   Outcome outcome;
-  std::atomic<bool> is_done{false};
-  const int generation = fork_generation();
-  std::mutex mutex;
-  std::condition_variable ended;
+  Completion completion;
 };
 
-PendingLookup Index::lookup_async(std::span<const std::string_view> paths,
-                                  const LookupOptions& options) const {
+Future Index::lookup_async(std::span<const std::string_view> paths,
+                           const LookupOptions& options) const {
   const Device device = device_for_new_array(options.device);
-  auto state = std::make_shared<PendingLookup::State>();
+  auto state = std::make_shared<Future::State>();
   state->question = std::make_shared<const Question>(Question{
       *this, detail::paths::pack(paths), options.follow_symlinks, device, open_recorders()});
-  PendingLookup::State::submit(state);
-  return PendingLookup(std::move(state));
+  Future::State::submit(state);
+  return Future(std::move(state));
 }
 
-bool PendingLookup::done() const { return wait_for(0); }
+bool Future::done() const { return wait_for(0); }
 
-bool PendingLookup::wait_for(double seconds) const {
-  if (!state_->is_done && state_->generation != fork_generation()) state_->settle_after_fork();
-  if (state_->is_done) return true;
-  if (!(seconds > 0)) return false;
-  constexpr double kLongestSeconds = 1e9;
-  const BlockingScope blocking;
-  std::unique_lock lock(state_->mutex);
-  return state_->ended.wait_for(lock,
-                                std::chrono::duration<double>(std::min(seconds, kLongestSeconds)),
-                                [&] { return state_->is_done.load(); });
+bool Future::wait_for(double seconds) const {
+  Completion& completion = state_->completion;
+  if (!completion.is_done() && completion.is_orphaned()) state_->settle_after_fork();
+  return completion.wait_for(seconds);
 }
 
-Array PendingLookup::result() const {
+Array Future::result() const {
   while (!wait_for(std::numeric_limits<double>::infinity())) {
   }
   const Outcome& outcome = state_->outcome;

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "paths/hash.hpp"
+#include "core/host_device.hpp"
 
 // A batch of paths as a device sees it. nvcc compiles this too, as C++17.
 

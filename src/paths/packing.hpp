@@ -7,6 +7,7 @@
 
 #include "array/host_elements.hpp"
 #include "breakeven/paths.hpp"
+#include "devices/backend.hpp"
 
 namespace breakeven::detail::paths {
 
@@ -17,6 +18,9 @@ Array host_array(std::int64_t size, Device device, Element*& elements) {
   elements = reinterpret_cast<Element*>(bytes);
   return std::move(array);
 }
+
+/// Returns what `pack` costs.
+Load packing_load(std::int64_t path_count);
 
 /// Copies paths end to end, on the host. Those too long to look up are cut, and stay too long.
 breakeven::paths::PackedPaths pack(std::span<const std::string_view> paths);

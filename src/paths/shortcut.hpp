@@ -23,13 +23,6 @@
 
 namespace breakeven::detail::paths {
 
-struct RecordHead {
-  std::uint32_t id;
-  std::uint32_t directory;
-  std::uint8_t kind;
-  std::uint8_t name_length;
-};
-
 /// One path on its way through the steps.
 struct Attempt {
   const char* text;  ///< The path from the root, with no slash before it.

@@ -8,6 +8,7 @@
 #include "core/fail.hpp"
 #include "core/hash.hpp"
 #include "devices/cpu/thread_pool.hpp"
+#include "paths/tree.hpp"
 
 // While the table is filled, a bucket is eight words that threads change atomically. Of two entries
 // that want a slot the one with the lower id keeps it, and the other moves on. So the table ends as
@@ -28,24 +29,72 @@ constexpr std::uint64_t kPassedByte = 0xFF;
 /// A table is refused if an aligned run of this many buckets is full, which keeps probes short.
 constexpr std::int64_t kCrowdedRun = kMostProbes / 2;
 
+/// An entry as a word, and the bucket in which to look next.
+struct Placing {
+  std::uint64_t word;
+  std::uint32_t bucket;
+};
+
+Prefix prefix_of(const Image& image, const Keys& keys, std::uint32_t text) {
+  const Directory directory = image.directory(text);
+  if (!directory.path || directory.path->size() > kLongestPath) {
+    return prefix_of_deep_directory(directory.id);
+  }
+  const auto length = static_cast<int>(directory.path->size());
+  return prefix_after(keys.data(), sum_of(keys.data(), 0, directory.path->data(), length), length);
+}
+
+int threads_for(const Image& image) {
+  return useful_thread_count(static_cast<double>(image.header().entry_count) * kSecondsPerEntry);
+}
+
+/// Calls `take(placing)` for each entry but the root, with its bucket fetched, and returns whether
+/// all calls said yes. A thread stops at its first no.
+template <class Take>
+bool for_all_entries(const Image& image, std::span<const char> table, std::uint64_t seed, int width,
+                     const Take& take) {
+  const Keys keys = keys_for(seed);
+  const char* const records = image.bytes().data() + image.extent(Section::records).first;
+  const auto bucket_count = static_cast<std::uint32_t>(table.size() / sizeof(Bucket));
+  std::atomic<bool> holds{true};
+  parallel_for(static_cast<std::int64_t>(image.header().entry_count) - 1, width, [&](Range part) {
+    std::array<Placing, 32> group{};
+    std::int64_t directory = -1;
+    Prefix prefix;
+    for (std::int64_t id = part.first + 1; id <= part.last && holds;) {
+      std::size_t count = 0;
+      for (; count < group.size() && id <= part.last; ++count, ++id) {
+        const Record record = image.record(id);
+        if (record.directory != directory) {
+          directory = record.directory;
+          prefix = prefix_of(image, keys, record.directory);
+        }
+        const std::uint64_t name_sum = sum_of(keys.data(), prefix.length, record.name.data(),
+                                              static_cast<int>(record.name.size()));
+        const Probe probe = probe_for(prefix.sum + name_sum, bucket_count);
+        const auto offset =
+            static_cast<std::uint64_t>(record.name.data() - kRecordNameAt - records);
+        group[count] = {offset << kOffsetShift | probe.tag << kTagShift, probe.bucket};
+        __builtin_prefetch(&table[probe.bucket * sizeof(Bucket)]);
+      }
+      if (!std::ranges::all_of(std::span(group).first(count), take)) holds = false;
+    }
+  });
+  return holds;
+}
+
 class Filler {
  public:
-  Filler(const Image& image, std::span<char> table, std::uint64_t seed)
-      : image_(image),
-        records_(image.bytes().data() + image.extent(Section::records).first),
-        words_(reinterpret_cast<std::uint64_t*>(table.data())),
-        bucket_count_(static_cast<std::uint32_t>(table.size() / sizeof(Bucket))),
-        keys_(keys_for(seed)) {}
+  explicit Filler(std::span<char> table)
+      : table_(table), bucket_count_(static_cast<std::uint32_t>(table.size() / sizeof(Bucket))) {}
 
   /// Returns false if the names crowd together under this seed.
-  bool fill(int threads) {
-    const auto entry_count = static_cast<std::int64_t>(image_.header().entry_count);
-    const int useful = useful_thread_count(static_cast<double>(entry_count) * kSecondsPerEntry);
-    const int width = threads > 0 ? std::min(threads, useful) : useful;
-    // The root is not in the table.
-    parallel_for(entry_count - 1, width, [&](Range part) {
-      insert_all({part.first + 1, part.last + 1});
-    });
+  bool fill(const Image& image, std::uint64_t seed, int threads) {
+    const int width = threads > 0 ? std::min(threads, threads_for(image)) : threads_for(image);
+    if (!for_all_entries(image, table_, seed, width,
+                         [&](Placing entry) { return insert(entry); })) {
+      return false;
+    }
     parallel_for(divide_up(bucket_count_, kCrowdedRun), width, [&](Range runs) {
       for (std::int64_t run = runs.first; run < runs.last; ++run) finish_run(run);
     });
@@ -53,61 +102,22 @@ class Filler {
   }
 
  private:
-  struct Waiting {
-    std::uint64_t word;
-    std::uint32_t bucket;
-  };
-
-  [[nodiscard]] Prefix prefix_of(std::uint32_t text) const {
-    const Directory directory = image_.directory(text);
-    if (!directory.path || directory.path->size() > kLongestPath) {
-      return prefix_of_deep_directory(directory.id);
-    }
-    const auto length = static_cast<int>(directory.path->size());
-    return prefix_after(keys_.data(), sum_of(keys_.data(), 0, directory.path->data(), length),
-                        length);
-  }
-
-  void insert_all(Range ids) {
-    std::array<Waiting, 32> group{};
-    std::uint32_t directory = image_.record(ids.first).directory;
-    Prefix prefix = prefix_of(directory);
-    for (std::int64_t id = ids.first; id < ids.last && !is_crowded_;) {
-      std::size_t count = 0;
-      for (; count < group.size() && id < ids.last; ++count, ++id) {
-        const Record record = image_.record(id);
-        if (record.directory != directory) {
-          directory = record.directory;
-          prefix = prefix_of(directory);
-        }
-        const std::uint64_t name_sum = sum_of(keys_.data(), prefix.length, record.name.data(),
-                                              static_cast<int>(record.name.size()));
-        const Probe probe = probe_for(prefix.sum + name_sum, bucket_count_);
-        const auto offset =
-            static_cast<std::uint64_t>(record.name.data() - kRecordNameAt - records_);
-        group[count] = {offset << kOffsetShift | probe.tag << kTagShift, probe.bucket};
-        __builtin_prefetch(words_of(probe.bucket), 1);
-      }
-      for (std::size_t i = 0; i < count; ++i) insert(group[i]);
-    }
-  }
-
   [[nodiscard]] std::uint64_t* words_of(std::int64_t bucket) const {
-    return words_ + bucket * kBucketSlots;
+    return reinterpret_cast<std::uint64_t*>(table_.data()) + bucket * kBucketSlots;
   }
 
-  void insert(Waiting entry) {
+  [[nodiscard]] bool insert(Placing entry) const {
     for (int probes = 0; probes < kMostProbes; ++probes) {
       std::uint64_t* const words = words_of(entry.bucket);
       for (int slot = 0; slot < kBucketSlots; ++slot) {
         entry.word = take_if_first(words[slot], entry.word);
-        if (entry.word == 0) return;
+        if (entry.word == 0) return true;
       }
       const std::uint64_t bit = (entry.word >> kTagShift) % 64;
       __atomic_fetch_or(&words[bit / 8], std::uint64_t{1} << bit % 8, __ATOMIC_RELAXED);
       if (++entry.bucket == bucket_count_) entry.bucket = 0;
     }
-    is_crowded_ = true;
+    return false;
   }
 
   /// Returns the entry that has to move on, or zero.
@@ -141,13 +151,26 @@ class Filler {
     if (full_count == kCrowdedRun) is_crowded_ = true;
   }
 
-  const Image& image_;
-  const char* records_;
-  std::uint64_t* words_;
+  std::span<char> table_;
   std::uint32_t bucket_count_;
-  Keys keys_;
   std::atomic<bool> is_crowded_{false};
 };
+
+/// Says whether a reader comes to the entry's slot.
+bool is_reached(std::span<const Bucket> buckets, Placing entry) {
+  const auto tag = static_cast<std::uint16_t>(entry.word >> kTagShift);
+  for (int probes = 0; probes < kMostProbes; ++probes) {
+    const Bucket& bucket = buckets[entry.bucket];
+    for (int slot = 0; slot < kBucketSlots; ++slot) {
+      if (bucket.tags[slot] == tag && record_offset(bucket, slot) == entry.word >> kOffsetShift) {
+        return true;
+      }
+    }
+    if (!may_have_passed(bucket, tag)) break;
+    if (++entry.bucket == buckets.size()) entry.bucket = 0;
+  }
+  return false;
+}
 
 }  // namespace
 
@@ -174,11 +197,26 @@ std::uint64_t fill_table(const Image& image, std::span<char> table, int threads)
   }
   // Names can be chosen to defeat the first seed, but the later ones depend on the names.
   std::uint64_t seed = 0;
-  while (!Filler(image, table, seed).fill(threads)) {
+  while (!Filler(table).fill(image, seed, threads)) {
     std::fill(table.begin(), table.end(), char{0});
     seed = hash_bytes(records, seed + 1);
   }
   return seed;
+}
+
+bool is_table_sound(const Image& image) {
+  const std::string_view table = image.section(Section::table);
+  const std::span buckets(reinterpret_cast<const Bucket*>(table.data()),
+                          table.size() / sizeof(Bucket));
+  std::uint64_t used_count = 0;
+  for (const Bucket& bucket : buckets) {
+    for (const std::uint16_t tag : bucket.tags) used_count += tag != 0 ? 1 : 0;
+  }
+  // No two entries share a slot, so if each has one, no slot is left for anything else.
+  return used_count == image.header().entry_count - 1 &&
+         image.extent(Section::records).size() <= kMostRecordBytes &&
+         for_all_entries(image, table, image.header().hash_seed, threads_for(image),
+                         [&](Placing entry) { return is_reached(buckets, entry); });
 }
 
 }  // namespace breakeven::detail::paths

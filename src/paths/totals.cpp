@@ -29,9 +29,9 @@ class Adder {
   explicit Adder(const Image& image)
       : image_(image),
         entries_(view_entries(image)),
-        sizes_(view_field(image, Field::size)),
-        sectors_(view_field(image, Field::disk_sectors)),
-        link_groups_(view_field(image, Field::link_group)) {}
+        sizes_(image.unchecked_field(Field::size)),
+        sectors_(image.unchecked_field(Field::disk_sectors)),
+        link_groups_(image.unchecked_field(Field::link_group)) {}
 
   void add(Range ids) {
     check_records(image_, ids);
@@ -44,7 +44,7 @@ class Adder {
       RecordView record{};
       if (!entries_.find_record(id, record)) fail_on_offset(image_);
       record.prefetch_later_ones();
-      sums.directory_count += (record.kind() & kTypeMask) == kDirectoryType ? 1 : 0;
+      sums.directory_count += is_directory(record.kind()) ? 1 : 0;
       sums.unreadable_count += (record.kind() & kUnreadable) != 0 ? 1 : 0;
       if (const std::uint64_t group = link_groups_.code_of(id); group != 0) {
         links.emplace_back(group, id);
@@ -74,8 +74,8 @@ class Adder {
             .size_bytes = static_cast<std::int64_t>(sums_.size_bytes),
             .disk_bytes = static_cast<std::int64_t>(sums_.disk_bytes),
             .unknown_size_count = sums_.unknown_size_count,
-            .unreadable_count = sums_.unreadable_count,
-            .unknown_disk_size_count = sums_.unknown_disk_size_count};
+            .unknown_disk_size_count = sums_.unknown_disk_size_count,
+            .unreadable_count = sums_.unreadable_count};
   }
 
  private:
@@ -128,8 +128,8 @@ class Adder {
 Totals add_up(const Image& image, const Record& top) {
   Adder adder(image);
   adder.add({top.id, top.id + std::int64_t{1}});
-  if ((top.kind & kTypeMask) == kDirectoryType) {
-    const Directory directory = directory_of(image, top);
+  if (top.is_directory()) {
+    const Directory directory = image.directory(top.text);
     const std::int64_t first = directory.first_child;
     const std::int64_t count = directory.descendants_end - first;
     std::optional<BlockingScope> blocking;

@@ -63,12 +63,4 @@ BREAKEVEN_HOST_DEVICE inline bool may_have_passed(const Bucket& bucket, std::uin
   return (bucket.passed >> tag % 64 & 1) != 0;
 }
 
-BREAKEVEN_HOST_DEVICE inline bool is_directory(std::uint8_t kind) {
-  return (kind & kTypeMask) == kDirectoryType;
-}
-
-BREAKEVEN_HOST_DEVICE inline bool is_symlink(std::uint8_t kind) {
-  return (kind & kTypeMask) == kSymlinkType;
-}
-
 }  // namespace breakeven::detail::paths

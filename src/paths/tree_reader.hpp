@@ -19,11 +19,7 @@ BREAKEVEN_HOST_DEVICE inline bool are_equal(const char* left, const char* right,
 #endif
 }
 
-struct Entry {
-  std::uint32_t id;
-  std::uint32_t directory;
-  std::uint8_t kind;
-  int name_length;
+struct Entry : RecordHead {
   const char* name;
 
   /// Only for a directory or a link.
@@ -92,12 +88,8 @@ class TreeReader {
     if (offset >= tree_.records_bytes || tree_.records_bytes - offset < kRecordNameAt) return false;
     guard_(Section::records, offset, kRecordNameAt);
     const char* const record = tree_.start_of(Section::records) + offset;
-    entry = {load_unaligned<std::uint32_t>(record + kRecordIdAt),
-             load_unaligned<std::uint32_t>(record + kRecordDirectoryAt),
-             static_cast<std::uint8_t>(record[kRecordKindAt]),
-             static_cast<std::uint8_t>(record[kRecordNameLengthAt]), record + kRecordNameAt};
-    const bool has_text = is_directory(entry.kind) || is_symlink(entry.kind);
-    const std::uint64_t size_bytes = kRecordNameAt + entry.name_length + (has_text ? 4 : 0);
+    entry = {read_head(record), record + kRecordNameAt};
+    const std::uint64_t size_bytes = kRecordNameAt + entry.name_length + tail_bytes(entry.kind);
     if (tree_.records_bytes - offset < size_bytes) return false;
     guard_(Section::records, offset, size_bytes);
     return entry.id < tree_.entry_count;

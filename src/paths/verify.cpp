@@ -7,9 +7,8 @@
 #include <string_view>
 #include <vector>
 
-#include "breakeven/machine.hpp"
 #include "breakeven/paths.hpp"
-#include "paths/build/memory.hpp"
+#include "core/arithmetic.hpp"
 #include "paths/image.hpp"
 #include "paths/index_state.hpp"
 #include "paths/table.hpp"
@@ -33,7 +32,7 @@ class Verifier {
     check_directories();
     check_links();
     check_fields();
-    check_table();
+    require(is_table_sound(image_), "its hash table does not match its entries");
   }
 
  private:
@@ -66,7 +65,7 @@ class Verifier {
       const Record entry = image_.record(id);
       const std::string_view name = entry.name;
       require(name.data() == next + kRecordNameAt, "the records do not follow each other");
-      next = name.data() + name.size() + (entry.is_directory() || entry.is_symlink() ? 4 : 0);
+      next = name.data() + name.size() + tail_bytes(entry.kind);
       require(name.empty() == (id == 0) && name != "." && name != ".." &&
                   name.find('/') == std::string_view::npos &&
                   name.find('\0') == std::string_view::npos,
@@ -168,16 +167,6 @@ class Verifier {
       if (group == group_count) ++group_count;
       return group >= 0 && group < group_count;
     });
-  }
-
-  /// The entries determine the table. If it is that one, lookups find each of them and nothing
-  /// else.
-  void check_table() const {
-    const std::string_view table = image_.section(Section::table);
-    const Zeros<char> expected(table.size());
-    require(fill_table(image_, expected, thread_count()) == header_.hash_seed &&
-                table == std::string_view(expected.data(), expected.size()),
-            "its hash table does not match its entries");
   }
 
   const Image& image_;

@@ -13,7 +13,6 @@ namespace {
 using paths::FormatError;
 using paths::Index;
 using paths::PackedPaths;
-using paths::PendingLookup;
 using ::testing::ElementsAre;
 
 class LookupBatch : public WithSimulatedDevice {
@@ -45,6 +44,21 @@ TEST_F(LookupBatch, SmallOnesAreNotPlanned) {
   EXPECT_EQ(counter("tasks"), task_count);
   EXPECT_EQ(detail::backend_for(simulated).state(), detail::DeviceState::idle);
   EXPECT_EQ(report.steps().at(0).name, "look up 500 paths");
+}
+
+TEST_F(LookupBatch, ALoopOfSmallOnesStartsNoDevice) {
+  const Paths paths(listed.begin(), listed.begin() + 600);
+  const PackedPaths batch = packed<std::int32_t>(paths);
+  const Answers expected = answers_of(index.lookup(batch));
+  const std::vector<std::string_view> views = views_of(paths);
+  for (std::size_t size = 1; size <= views.size(); ++size) {
+    const Answers start(expected.begin(), expected.begin() + static_cast<std::ptrdiff_t>(size));
+    ASSERT_EQ(answers_of(index.lookup(std::span(views).first(size))), start);
+    ASSERT_EQ(answers_of(index.lookup({batch.bytes, batch.offsets[{Slice{.stop = size + 1}}]})),
+              start);
+  }
+  detail::purchase_worker().drain();
+  EXPECT_EQ(detail::backend_for(simulated).state(), detail::DeviceState::idle);
 }
 
 TEST_F(LookupBatch, AFewPathsCheckOnlyTheirBlocks) {
@@ -80,7 +94,10 @@ TEST_F(LookupBatch, TakesArraysOfAnyLayout) {
 }
 
 TEST_F(LookupBatch, TheIndexMovesOnceThatHasPaid) {
-  const Paths paths(listed.begin(), listed.begin() + 4000);
+  if (thread_count() > 16) GTEST_SKIP() << "So many threads outrun the simulated device.";
+  // The CPU takes equally long on any machine.
+  Paths paths;
+  for (int at = 0; at < 2000 * thread_count(); ++at) paths.push_back(listed[at % listed.size()]);
   const PackedPaths batch = packed<std::int32_t>(paths);
   // Starting the device and loading the kernel are paid for by another index.
   static_cast<void>(edited(index, true, [](char*) {}).lookup(batch, {true, simulated}));
@@ -95,6 +112,23 @@ TEST_F(LookupBatch, TheIndexMovesOnceThatHasPaid) {
   const std::int64_t upload_count = counter("uploads");
   expect_found(index, paths, answers_of(index.lookup(there, {true, simulated})));
   EXPECT_EQ(counter("uploads"), upload_count);
+}
+
+TEST_F(LookupBatch, AFailureAtAnyPointCostsOnlyTime) {
+  const PackedPaths batch = packed<std::int32_t>(listed);
+  const Answers expected = answers_of(index.lookup(batch, {true, simulated}));
+  for (const char* operation : {"launch", "copy"}) {
+    // With the index there, and the bytes nowhere else, the device wins on any machine.
+    const Array bytes = (batch.bytes.to_device(simulated) + 0).to_device(Device());
+    eval(bytes);
+    ASSERT_THAT(bytes.resident_on(), ElementsAre(simulated));
+    detail::inject_fault(operation, 0);
+    const Array answers = index.lookup({bytes, batch.offsets});
+    EXPECT_THAT(answers.resident_on(), ElementsAre(Device::cpu()));
+    EXPECT_EQ(answers_of(answers), expected);
+  }
+  detail::inject_fault("copy", 0);
+  EXPECT_THROW(static_cast<void>(index.lookup(batch, {true, simulated})), DeviceError);
 }
 
 TEST_F(LookupBatch, LargeOnesTravelInChunks) {
@@ -128,7 +162,7 @@ class Gate {
 
 TEST_F(LookupBatch, WaitingRequestsBecomeOneDispatch) {
   for (const Device device : {Device::cpu(), simulated}) {
-    std::vector<PendingLookup> pending;
+    std::vector<paths::Future> pending;
     const auto paths_of = [&](std::ptrdiff_t size) {
       return Paths(listed.begin() + size, listed.begin() + 2 * size);
     };
@@ -154,7 +188,7 @@ TEST_F(LookupBatch, WaitingRequestsBecomeOneDispatch) {
 }
 
 TEST_F(LookupBatch, OnlyTheRequestThatMeetsDamageFails) {
-  std::vector<PendingLookup> pending;
+  std::vector<paths::Future> pending;
   {
     const Gate gate;
     const Index damaged = damaged_in_the_middle();
@@ -168,7 +202,7 @@ TEST_F(LookupBatch, OnlyTheRequestThatMeetsDamageFails) {
 TEST_F(LookupBatch, AForkedChildFinishesWhatWasWaiting) {
   const Paths paths(listed.begin(), listed.begin() + 1000);
   const Answers expected = answers_of(index.lookup(views_of(paths)));
-  std::optional<PendingLookup> pending;
+  std::optional<paths::Future> pending;
   {
     const Gate gate;
     pending = index.lookup_async(views_of(paths));

@@ -2,6 +2,7 @@
 #include <future>
 
 #include "lookup_fixture.hpp"
+#include "paths/build/memory.hpp"
 #include "paths/table.hpp"
 
 namespace breakeven::test::lookups {
@@ -128,6 +129,53 @@ TEST(LookupTable, IsTheSameAtAnyThreadCount) {
   const Index many = Index::from_paths(views_of(paths), {.threads = 8});
   EXPECT_TRUE(IndexAccess::image(one).bytes() == IndexAccess::image(many).bytes());
   expect_found(many, paths, answers_of(many.lookup(views_of(paths))));
+}
+
+/// Returns the same tree with a table of another size.
+Index with_buckets(const Index& index, std::int64_t bucket_count) {
+  const Image& image = IndexAccess::image(index);
+  Header header = image.header();
+  Extent& table = header.sections[static_cast<int>(Section::table)];
+  table.size_bytes = bucket_count * sizeof(Bucket);
+  place_sections(header);
+  const Zeros<char> bytes(header.file_bytes);
+  for (int section = 0; section < static_cast<int>(Section::checksums); ++section) {
+    const std::string_view old = image.section(static_cast<Section>(section));
+    if (&header.sections[section] == &table) continue;
+    old.copy(&bytes[header.sections[section].offset_bytes], old.size());
+  }
+  header.hash_seed = fill_table(image, bytes.subspan(table.offset_bytes, table.size_bytes), 1);
+  seal(header, bytes.data(), 1);
+  return Index::from_bytes({bytes.data(), bytes.size()});
+}
+
+TEST(LookupTable, MayBeLaidOutInAnyWayThatLeadsToTheEntries) {
+  const Paths paths = numbered_paths(3000);
+  const Index index = Index::from_paths(views_of(paths));
+  const detail::Range extent = IndexAccess::image(index).extent(Section::table);
+  const auto with_each_bucket = [&](const auto& change) {
+    return edited(index, true, [&](char* bytes) {
+      for (auto at = extent.first; at < extent.last; at += sizeof(Bucket)) {
+        change(*reinterpret_cast<Bucket*>(bytes + at));
+      }
+    });
+  };
+  const Index mirrored = with_each_bucket([](Bucket& bucket) {
+    std::ranges::reverse(bucket.tags);
+    std::ranges::reverse(bucket.high_offsets);
+    std::ranges::reverse(bucket.low_offsets);
+  });
+  for (const Index& sound : {mirrored, with_buckets(index, 1001)}) {
+    sound.verify();
+    expect_found(sound, paths, answers_of(sound.lookup(views_of(paths))));
+  }
+  const std::function<void(Bucket&)> harms[] = {
+      [](Bucket& bucket) { bucket.passed = 0; },
+      [](Bucket& bucket) { bucket.tags[7] += bucket.tags[7] == 0 ? 1 : 0; },
+      [](Bucket& bucket) { bucket.tags[7] = 0; },
+      [](Bucket& bucket) { bucket.high_offsets[0] = 1; },
+      [](Bucket& bucket) { std::swap(bucket.low_offsets[0], bucket.low_offsets[1]); }};
+  for (const auto& harm : harms) EXPECT_THROW(with_each_bucket(harm).verify(), FormatError);
 }
 
 TEST(LookupTable, HashesAsTheFormatSays) {

@@ -215,10 +215,13 @@ TEST_F(PathPlacement, SmallSearchesRunAtOnce) {
 }
 
 TEST_F(PathPlacement, SearchesRunWhereTheIndexIsAndLeaveResultsThere) {
-  const paths::Index index = wide_tree(1000);
+  if (thread_count() > 16) GTEST_SKIP() << "So many threads outrun the simulated device.";
+  // The CPU takes equally long on any machine.
+  const int width = 500 * thread_count();
+  const paths::Index index = wide_tree(width);
   const auto device_of_search = [&] {
     const Report report;
-    EXPECT_EQ(index.count({"?*99"}), 1001);
+    EXPECT_EQ(index.count({"?*99"}), width + 1);
     return report.steps().at(0).device;
   };
   EXPECT_EQ(device_of_search(), Device::cpu());
@@ -230,6 +233,16 @@ TEST_F(PathPlacement, SearchesRunWhereTheIndexIsAndLeaveResultsThere) {
   EXPECT_EQ(counter("uploads"), upload_count + 1) << "only the pattern travels";
   detail::inject_fault("launch", 0);
   EXPECT_EQ(device_of_search(), Device::cpu());
+
+  // The copies are of the pattern, of the first stage's reports, and of what the second needs.
+  const auto expected =
+      index.find({.pattern = "?*99", .device = Device::cpu()}).to_vector<std::int64_t>();
+  for (int successes = 0; successes < 3; ++successes) {
+    detail::inject_fault("copy", successes);
+    EXPECT_EQ(index.find({"?*99"}).to_vector<std::int64_t>(), expected) << successes;
+  }
+  detail::inject_fault("copy", 1);
+  EXPECT_THROW((void)index.count({.pattern = "?*99", .device = simulated}), DeviceError);
 }
 
 }  // namespace

@@ -9,6 +9,7 @@
 #include <numeric>
 #include <random>
 
+#include "paths/build/path_collector.hpp"
 #include "paths/list_reader.hpp"
 #include "paths_build_support.hpp"
 
@@ -54,7 +55,7 @@ TEST_F(PathsFromList, EverySpellingGivesTheSameBytes) {
   for (const std::string& list :
        Strings{"a/b\na/c/\nd", "d\r\na/c/\r\na/b\r\n", "a/b\ra/c/\rd\r",
                "\xef\xbb\xbf./a/b\n\n \t\n/a/c/.\n\xef\xbb\xbf./d\n",
-               ".\n/\n//a//b\na/./c//\n././d\n", "a\na/b\na/b\na/c\na/c/\na/c\nd\na\n",
+               ".\n..\n/\n//a//b\na/./c//\n././d\n", "a\na/b\na/b\na/c\na/c/\na/c\nd\na\n",
                "a/b\0a/c/\0d\0"s, "a/b\0\0a/c/\0d"s, "a/b\0a/c/\0d\0\n"s,
                utf16(u"\ufeffa/b\r\na/c/\r\nd\r\n", false), utf16(u"\ufeffa/b\na/c/\nd", true),
                gzip("a/b\na/") + gzip("c/\nd\n") + std::string(99, '\0'),
@@ -76,6 +77,39 @@ TEST_F(PathsFromList, NamesStayAsTheyAre) {
   std::u16string wide = u"\ufeff";
   for (int line = 0; line < 60000; ++line) wide += u"\U0001F600\n";
   EXPECT_EQ(contents(from_list(utf16(wide, false))), Strings{"\U0001F600"});
+}
+
+TEST_F(PathsFromList, WhatLsPrintsBesidesPathsIsReported) {
+  const auto problems_of = [&](std::string_view list) {
+    problems.clear();
+    static_cast<void>(Index::from_list(write(list), collecting()));
+    return problems.size();
+  };
+  EXPECT_EQ(problems_of(".:\na\n"), 1U);
+  EXPECT_EQ(problems_of("data:\na\n\ndata/a:\nb\n"), 1U);
+  EXPECT_EQ(problems_of("total 4\n-rw-r--r--. 1 me me 5 Jan  1 10:00 a\n"), 1U);
+  EXPECT_EQ(problems_of("drwxr-xr-x me/me 0 2024-01-01 10:00 a/\n"), 1U);
+  EXPECT_THAT(problems.at(0).message, HasSubstr("ls -l"));
+  EXPECT_EQ(problems_of("total eclipse\nb:\n\nc\n") + problems_of("c:\nd:\n"), 0U);
+}
+
+TEST_F(PathsFromList, RepeatsAreNotKept) {
+  // Every path is repeated, or only one is.
+  for (const int cycle : {20'000, 1}) {
+    const paths::BuildOptions options;
+    detail::paths::Reporter reporter("test", options);
+    detail::paths::PathCollector collector(detail::paths::Origin::list, reporter);
+    Strings distinct;
+    for (int number = 0; number < 20'000; ++number) {
+      collector.add(distinct.emplace_back(fmt::format("d{}/{}", number % 7, number / 7)));
+    }
+    for (int number = 0; number < 200'000; ++number) collector.add(distinct[number % cycle]);
+    EXPECT_LT(collector.count(), cycle == 1 ? 80'000 : 60'000);
+    for (const char* late : {"d0/0/", "d1/0/below", "d1/0", "new", "new"}) {
+      collector.add(distinct.emplace_back(late));
+    }
+    EXPECT_TRUE(collector.finish().bytes() == index_of(distinct).bytes());
+  }
 }
 
 TEST_F(PathsFromList, CompressedListsAreWholeOrRefused) {
@@ -245,13 +279,30 @@ TEST_F(PathsFromArchive, MembersKeepTheirAttributes) {
 
 TEST_F(PathsFromArchive, OddMembersAreReported) {
   const Index index =
-      from_tar(member("../out") + member("lost", '1', "", "nowhere") + member("d/x") + member("d") +
+      from_tar(member("../out") + member("lost", '1', "", "nowhere") + member("d") + member("d/x") +
                member("empty/", '5') + member("empty") + member("f") + member("f/", '5') + kTarEnd);
   EXPECT_EQ(contents(index), (Strings{"d/", "empty", "f/", "lost", "d/x"}));
   EXPECT_EQ(index.stat("lost").size_bytes, std::nullopt);
   Strings reported;
   for (const paths::Problem& problem : problems) reported.push_back(problem.path);
   EXPECT_EQ(reported, (Strings{"../out", "lost", "/d"}));
+}
+
+TEST_F(PathsFromArchive, TheLastWinsOverADirectoryToo) {
+  const std::string directory = member("d/", '5') + member("d/e/f/x") + member("d/y");
+  const Index file = from_tar(directory + member("dd/x") + member("d", '0', "four") + kTarEnd);
+  EXPECT_EQ(contents(file), (Strings{"d", "dd/", "dd/x"}));
+  EXPECT_EQ(file.stat("d").size_bytes, 4);
+  ASSERT_EQ(problems.size(), 1U);
+  EXPECT_THAT(problems[0].message, HasSubstr("replaces a directory"));
+
+  const Index link = from_tar(directory + member("t/y") + member("d", '2', "", "t") + kTarEnd);
+  EXPECT_EQ(link.path(link.lookup("d/y")), "/t/y");
+  EXPECT_EQ(contents(from_tar(directory + member("d") + member("d/e/f/z") + kTarEnd)),
+            (Strings{"d/", "d/e/", "d/e/f/", "d/e/f/z"}));
+  EXPECT_EQ(contents(from_tar(directory + member("d/e") + member("d") + member("d/", '5') +
+                              member("d/e/z") + member("d/e") + kTarEnd)),
+            (Strings{"d/", "d/e"}));
 }
 
 TEST_F(PathsFromArchive, NamesAreBytesInEveryLocale) {

@@ -14,6 +14,7 @@
 
 #include "paths/build/scan_crew.hpp"
 #include "paths/image.hpp"
+#include "paths/record.hpp"
 #include "paths_build_support.hpp"
 
 namespace breakeven::test {
@@ -176,6 +177,22 @@ TEST_F(PathsScan, FindsItsWayBackWhenABranchIsMoved) {
   rename(folder / "moved", tree / "d/d/d/d");
 }
 
+TEST_F(PathsScan, APatternMayStartWithTheRealLocation) {
+  write("", "tree/a[1]/b.txt");
+  write("", "tree/c/a[1]/b.txt");
+  const Index index = Index::scan(tree);
+  const std::string location = tree;
+  using Syntax = paths::Query::Syntax;
+  EXPECT_EQ(index.count({.pattern = location + "/*.txt"}), 2);
+  EXPECT_EQ(index.count({.pattern = location + "/a"}), 2);
+  EXPECT_EQ(index.find({.pattern = location + "/a[1]/b", .syntax = Syntax::substring})
+                .to_vector<std::int64_t>(),
+            std::vector{index.lookup("a[1]/b.txt")});
+  EXPECT_EQ(index.count({.pattern = location + "c/*"}), 0);
+  write("", "tree" + location + "/own.txt");
+  EXPECT_EQ(index.refresh().count({.pattern = location + "/*.txt"}), 1);
+}
+
 TEST_F(PathsScan, OnlyAnAncestorMakesALoop) {
   using detail::paths::Folder;
   const paths::BuildOptions options;
@@ -309,10 +326,7 @@ TEST_F(PathsFile, FittingChecksumsDoNotHideABrokenStructure) {
           EXPECT_EQ(index.lookup("." + index.path(id), false), id) << at;
         return 0;
       });
-      const bool is_derived =
-          (at >= start_of(Section::table) && at < start_of(Section::texts)) ||
-          (at >= start_of(Section::group_starts) && at < start_of(Section::size));
-      if (is_derived) {
+      if (at >= start_of(Section::group_starts) && at < start_of(Section::size)) {
         EXPECT_THAT(why, HasSubstr("damaged")) << at;
       }
     }

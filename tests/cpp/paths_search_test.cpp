@@ -224,15 +224,16 @@ TEST_P(KernelPathSearch, CombinesConditionsAndUnknownValuesMeetNone) {
     return engine() % 4 == 0 ? std::optional(value) : std::nullopt;
   };
   for (int round = 0; round < 25; ++round) {
-    const Query query{.pattern = pick({"", "", "7", "*1"}),
-                      .under = pick({"/", "/d"}),
-                      .type = round % 3 == 0 ? std::optional(Type::fifo) : std::nullopt,
-                      .min_size_bytes = sometimes(number(2) << number(30)),
-                      .max_size_bytes = sometimes(number(4) << number(36)),
-                      .newer_than_nanoseconds = sometimes(-number(5) * 1'000'000'000),
-                      .older_than_nanoseconds = sometimes(number(5) * 1'000'000'000),
-                      .uid = sometimes(1000 * number(3)),
-                      .gid = sometimes(5 + number(5) / 4)};
+    const Query query{
+        .pattern = pick({"", "", "7", "*1"}),
+        .under = pick({"/", "/d"}),
+        .types = round % 3 == 0 ? std::vector{Type::fifo, Type::directory} : std::vector<Type>(),
+        .min_size_bytes = sometimes(number(2) << number(30)),
+        .max_size_bytes = sometimes(number(4) << number(36)),
+        .newer_than_nanoseconds = sometimes(-number(5) * 1'000'000'000),
+        .older_than_nanoseconds = sometimes(number(5) * 1'000'000'000),
+        .uid = sometimes(1000 * number(3)),
+        .gid = sometimes(5 + number(5) / 4)};
     const auto meets = [](auto value, auto bound, auto compare) {
       return !bound || (value && compare(*value, *bound));
     };
@@ -242,7 +243,7 @@ TEST_P(KernelPathSearch, CombinesConditionsAndUnknownValuesMeetNone) {
       return (query.under == "/" || index.parent(id) != 0) &&
              (query.pattern != "7" || name.find('7') != std::string::npos) &&
              (query.pattern != "*1" || name.ends_with('1')) &&
-             stat.type == query.type.value_or(stat.type) &&
+             (query.types.empty() || stat.type != Type::file) &&
              meets(stat.size_bytes, query.min_size_bytes, std::greater_equal()) &&
              meets(stat.size_bytes, query.max_size_bytes, std::less_equal()) &&
              meets(stat.mtime_nanoseconds, query.newer_than_nanoseconds, std::greater()) &&
@@ -254,7 +255,17 @@ TEST_P(KernelPathSearch, CombinesConditionsAndUnknownValuesMeetNone) {
   }
   EXPECT_THAT(find(index, {.newer_than_nanoseconds = INT64_MAX}), ElementsAre());
   EXPECT_THAT(find(index, {.older_than_nanoseconds = INT64_MIN}), ElementsAre());
-  EXPECT_THAT(find(index_of_paths({"a"}), {.min_size_bytes = 0}), ElementsAre());
+}
+
+TEST_P(KernelPathSearch, TakesAListsLeavesForFilesOfNoKnownSize) {
+  const paths::Index index = index_of_paths({"a", "b/c", "d/"});
+  EXPECT_THAT(find(index, {.types = {Type::file}}), ElementsAre(1, 4));
+  EXPECT_THAT(find(index, {.types = {Type::file, Type::unknown}}), ElementsAre(1, 4));
+  EXPECT_THAT(find(index, {.types = {Type::directory, Type::symlink}}), ElementsAre(2, 3));
+  EXPECT_THROW(find(index, {.min_size_bytes = 0}), ValueError);
+  EXPECT_THROW(find(index, {.uid = 0}), ValueError);
+  const paths::Index other = index_of_samples({{"", Type::directory}, {"/a", Type::unknown}});
+  EXPECT_THAT(find(other, {.types = {Type::file}}), ElementsAre());
 }
 
 TEST_P(KernelPathSearch, MatchesPathsTooLongToBeStored) {

@@ -70,6 +70,57 @@ def test_workers(run_script, tmp_path):
     assert run_script(script, BREAKEVEN_THREADS="2") == "0"
 
 
+@pytest.mark.parametrize("ending", ["pass", "await_some_and_leave()"])
+def test_requests_may_be_waiting_at_the_exit(run_script, ending):
+    script = f"""
+        import asyncio, threading
+        from breakeven.paths import Index
+
+        def ask():
+            index = Index.from_paths(paths)  # Only the requests keep it alive.
+            return [index.lookup_async(batch) for batch in [paths, "a/1"] * 20]
+
+        def keep_asking():
+            while True:
+                ask()[-1].result()
+
+        def await_some_and_leave():
+            async def main():
+                await asyncio.wait(map(asyncio.ensure_future, ask()), timeout=0)
+
+            asyncio.run(main())
+
+        paths = [f"a/{{n}}" for n in range(5000)]
+        threading.Thread(target=keep_asking, daemon=True).start()
+        kept = ask()
+        ask()
+        print("asked")
+        {ending}
+    """
+    assert run_script(script) == "asked"
+
+
+def test_lists_start_a_gpu_once_that_would_have_paid(run_script):
+    script = """
+        import breakeven as be
+        from breakeven._core import _testing
+        from breakeven.paths import Index
+
+        _testing.simulate_device(True)
+        paths = [b"a"] * 100_000
+        index = Index.from_paths(paths[:1])
+
+        def step():
+            with be.explain() as report:
+                index.lookup(paths)
+            return report.steps[0]
+
+        assert "packing" in step().reason
+        print(any("packing" not in step().reason for _ in range(1000)))
+    """
+    assert run_script(script, BREAKEVEN_THREADS="1") == "True"
+
+
 def test_ctrl_c_stops_a_build(run_script):
     script = """
         import os, signal, threading

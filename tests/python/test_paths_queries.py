@@ -95,6 +95,9 @@ def test_kinds_of_time(tmp_path):
     for time in [*numbers, MIDDLE, elsewhere, local, in_numpy, in_numpy.astype("M8[ns]")]:
         assert index.paths(index.find(type="f", newer_than=time)) == ["/after"]
         assert index.paths(index.find(type="f", older_than=time)) == ["/before"]
+    assert index.count(type=["f", "directory"]) == index.count(type="f") + index.count(type="d")
+    with pytest.raises(TypeError, match="a list of some"):
+        index.count(type=[])
     assert index.count(type="f", newer_than=datetime.date(2000, 1, 1), older_than=np.inf) == 3
     assert index.count(newer_than=datetime.datetime.min, older_than=datetime.datetime.max) == 3
     assert index.count(newer_than=np.datetime64("1000"), older_than=np.datetime64("9999")) == 3

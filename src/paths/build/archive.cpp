@@ -17,7 +17,7 @@
 #include "core/text.hpp"
 #include "paths/build/libarchive.hpp"
 #include "paths/build/path_collector.hpp"
-#include "paths/hash.hpp"
+#include "paths/record.hpp"
 
 namespace breakeven::detail::paths {
 namespace {
@@ -171,6 +171,9 @@ class MemberReader {
   }
 
   Node& add_member(archive_entry* entry, Type type) {
+    if (type != Type::directory && collector_.drop_below(normal_)) {
+      report(ENOTDIR, "replaces a directory. The earlier members below it are left out");
+    }
     Node& node = collector_.add_member(normal_, type);
     Attributes& attributes = node.attributes();
     attributes.set(Field::permissions, library_.entry_mode(entry) & 07777U);

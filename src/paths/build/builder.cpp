@@ -15,6 +15,7 @@
 #include "paths/build/raw_tree.hpp"
 #include "paths/image.hpp"
 #include "paths/index_state.hpp"
+#include "paths/record.hpp"
 #include "paths/table.hpp"
 
 namespace breakeven::detail::paths {
@@ -26,10 +27,6 @@ template <class Value>
 char* write(char* target, const Value& value) {
   std::memcpy(target, &value, sizeof value);
   return target + sizeof value;
-}
-
-bool has_text(const Node& node) {
-  return node.type() == Type::directory || node.type() == Type::symlink;
 }
 
 class Builder {
@@ -98,7 +95,7 @@ class Builder {
 
   void place_entry(Node& node, std::uint32_t directory_text) {
     if (entry_count_ % kGroupSize == 0) group_starts_.push_back(size_of(Section::records));
-    size_of(Section::records) += kRecordNameAt + node.name_length + (has_text(node) ? 4U : 0U);
+    size_of(Section::records) += kRecordNameAt + node.name_length + tail_bytes(node.kind);
     node.above = directory_text;
     if (node.type() == Type::symlink) links_.push_back(&node);
     nodes_[entry_count_++] = &node;
@@ -214,7 +211,7 @@ class Builder {
           write(target + kRecordKindAt, node.kind);
           write(target + kRecordNameLengthAt, node.name_length);
           target = node.copy_name(target + kRecordNameAt);
-          if (has_text(node)) target = write(target, std::uint32_t{node.below});
+          if (tail_bytes(node.kind) > 0) target = write(target, std::uint32_t{node.below});
         }
       }
     });

@@ -60,20 +60,18 @@ std::string_view without_prefix(std::string_view path) {
 Node* choose(std::span<Node* const> namesakes, bool& is_overruled) {
   Node* implied = nullptr;
   Node* last_known = nullptr;
-  Node* last_directory = nullptr;
   for (Node* node : namesakes) {
     if (node->below != Node::kNothingBelow) {
       implied = node;
     } else if (node->type() != Type::unknown) {
       last_known = node;
-      if (node->type() == Type::directory) last_directory = node;
     }
   }
-  is_overruled = implied != nullptr && last_known != last_directory;
   if (implied == nullptr) return last_known != nullptr ? last_known : namesakes.back();
-  if (last_directory == nullptr) return implied;
-  last_directory->below = implied->below;
-  return last_directory;
+  is_overruled = last_known != nullptr && last_known->type() != Type::directory;
+  if (last_known == nullptr || is_overruled) return implied;
+  last_known->below = implied->below;
+  return last_known;
 }
 
 void merge_namesakes(std::span<Node*>& listing, std::vector<Node*>& overruled) {
@@ -159,25 +157,50 @@ Flaw PathCollector::add(std::string_view path) {
   if (!name.empty() && name.size() <= kLongestName && name != "." && name != ".." &&
       name.find('\0') == kNone && path.size() <= kLongestListedPath) {
     if (Key* found = find_directory(directory)) {
-      append(*found, name, Type::unknown, false);
+      add_listed(*found, name, Type::unknown);
       return Flaw::none;
     }
   }
+  // `ls -a` lists it, and it is the root's other name.
+  if (path == "..") return Flaw::none;
   const Flaw flaw = normalize(path, normal_);
   if (flaw == Flaw::none && !normal_.empty()) {
-    append(normal_, name.empty() || name == "." ? Type::directory : Type::unknown, false);
+    const Parts normal = split(normal_);
+    add_listed(make_directory(normal.directory), normal.name,
+               name.empty() || name == "." ? Type::directory : Type::unknown);
   }
   return flaw;
 }
 
+void PathCollector::add_listed(Key& directory, std::string_view name, Type type) {
+  if (repeats_.is_repeat(directory.listing, name, type, nodes_)) return;
+  repeats_.note(append(directory, name, type, false));
+}
+
 Node& PathCollector::add_member(std::string_view normal, Type type) {
   if (normal.empty()) return *(tree_.root = &Node::make(kept_, "", Type::directory, true));
-  return append(normal, type, true);
+  const auto [directory, name] = split(normal);
+  return append(make_directory(directory), name, type, true);
+}
+
+bool PathCollector::drop_below(std::string_view normal) {
+  Key* const top = find_directory(normal);
+  if (top == nullptr) return false;
+  directories_[top->listing]->below = Node::kNothingBelow;
+  for (std::vector<Key*> pending{top}; !pending.empty();) {
+    Key& key = *pending.back();
+    pending.pop_back();
+    key.path_length = Key::kDropped;
+    const auto [first, last] = subdirectories_.equal_range(key.listing);
+    for (auto each = first; each != last; ++each) pending.push_back(each->second);
+    subdirectories_.erase(first, last);
+  }
+  return true;
 }
 
 PathCollector::Key* PathCollector::find_directory(std::string_view path) {
   const auto is_match = [&](const Key& key) {
-    return path == std::string_view(key.path, key.path_length);
+    return path.size() == key.path_length && path == std::string_view(key.path, path.size());
   };
   if (is_match(*last_found_)) return last_found_;
   if (path.empty()) return &root_;
@@ -222,6 +245,8 @@ PathCollector::Key& PathCollector::make_directory(std::string_view normal) {
     directory = new (keys_.allocate(sizeof(Key)))
         Key{path.data(), static_cast<std::uint32_t>(last), node.below, 0};
     insert({hash_of(path.substr(0, last)), directory});
+    if (tree_.origin == Origin::archive)
+      subdirectories_.emplace(std::uint32_t{node.above}, directory);
   }
   return *(last_found_ = directory);
 }
@@ -234,12 +259,8 @@ Node& PathCollector::append(Key& directory, std::string_view name, Type type, bo
   return node;
 }
 
-Node& PathCollector::append(std::string_view normal, Type type, bool has_attributes) {
-  const auto [directory, name] = split(normal);
-  return append(make_directory(directory), name, type, has_attributes);
-}
-
 void PathCollector::group_by_directory() {
+  repeats_ = {};
   Arena& memory = tree_.listing_memory.emplace_back();
   auto* const all =
       reinterpret_cast<Node**>(memory.allocate(static_cast<std::size_t>(count_) * sizeof(Node*)));
@@ -250,6 +271,7 @@ void PathCollector::group_by_directory() {
     if (const Key* key = slots_[place].key) places[key->listing] = key->entry_count;
   }
   slots_ = {};
+  subdirectories_ = {};
   keys_ = {};
   tree_.listings.reserve(places.size());
   std::size_t total = 0;
@@ -257,13 +279,7 @@ void PathCollector::group_by_directory() {
     tree_.listings.emplace_back(all + total, place);
     total += std::exchange(place, total);
   }
-  for (const std::span<char> stretch : nodes_.used()) {
-    for (std::size_t offset = 0; offset < stretch.size();) {
-      auto* node = reinterpret_cast<Node*>(&stretch[offset]);
-      all[places[node->above]++] = node;
-      offset += node->size_bytes();
-    }
-  }
+  for_each_node(nodes_, [&](Node& node) { all[places[node.above]++] = &node; });
 }
 
 void PathCollector::sort_directories() {

@@ -5,10 +5,12 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 #include <vector>
 
 #include "core/arithmetic.hpp"
 #include "paths/build/raw_tree.hpp"
+#include "paths/build/repeat_filter.hpp"
 #include "paths/build/reporter.hpp"
 
 namespace breakeven::detail::paths {
@@ -27,8 +29,8 @@ Flaw normalize(std::string_view path, std::string& normal);
 
 /// Makes a tree of whole paths, which come in any order.
 ///
-/// Only directories are hashed. Every other entry is appended unseen, and sorting each directory
-/// then shows the repeats.
+/// Only directories are hashed. Every other entry is usually appended unseen, and sorting each
+/// directory then shows the repeats.
 class PathCollector {
  public:
   static constexpr std::size_t kBatchSize = 64;
@@ -46,6 +48,9 @@ class PathCollector {
   /// Adds a member of an archive by its normal path. The caller fills in the attributes.
   Node& add_member(std::string_view normal, Type type);
 
+  /// Forgets the members so far that lie below a normal path, and says whether there were any.
+  bool drop_below(std::string_view normal);
+
   /// Returns a copy that lasts until the index is built.
   std::string_view keep(std::string_view text) { return kept_.copy(text); }
 
@@ -56,6 +61,9 @@ class PathCollector {
  private:
   /// A directory. Its path usually lies just before it.
   struct [[gnu::packed]] Key {
+    /// A length that no path has, so that the key is not found again.
+    static constexpr std::uint32_t kDropped = UINT32_MAX;
+
     const char* path;
     std::uint32_t path_length;
     std::uint32_t listing;
@@ -71,7 +79,7 @@ class PathCollector {
   Key& make_directory(std::string_view normal);
   void insert(Slot slot);
   Node& append(Key& directory, std::string_view name, Type type, bool has_attributes);
-  Node& append(std::string_view normal, Type type, bool has_attributes);
+  void add_listed(Key& directory, std::string_view name, Type type);
   void group_by_directory();
   void sort_directories();
 
@@ -80,10 +88,12 @@ class PathCollector {
   Arena nodes_;
   Arena kept_;
   std::int64_t count_ = 0;
+  RepeatFilter repeats_;
 
   Arena keys_;
   Zeros<Slot> slots_;
-  std::vector<Node*> directories_;  ///< By listing.
+  std::vector<Node*> directories_;                               ///< By listing.
+  std::unordered_multimap<std::uint32_t, Key*> subdirectories_;  ///< Of an archive, by listing.
   Key root_;
   Key* last_found_ = &root_;  ///< Most lists keep a directory's entries together.
   std::string normal_;

@@ -90,6 +90,18 @@ struct [[gnu::packed]] Node {
   }
 };
 
+/// Calls `function` for each node of an arena that holds nothing else, in their order.
+template <class Function>
+void for_each_node(const Arena& nodes, const Function& function) {
+  for (const std::span<char> stretch : nodes.used()) {
+    for (std::size_t offset = 0; offset < stretch.size();) {
+      auto& node = *reinterpret_cast<Node*>(&stretch[offset]);
+      function(node);
+      offset += node.size_bytes();
+    }
+  }
+}
+
 struct RawTree {
   Origin origin = Origin::list;
   bool is_one_file_system = false;

@@ -7,9 +7,11 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 
 #include "array/cpu/instruction_set.hpp"
 #include "devices/cpu/thread_pool.hpp"
+#include "paths/cpu/directory_states.hpp"
 
 #ifndef HWY_DISABLED_TARGETS
 #define HWY_DISABLED_TARGETS (~(HWY_AVX2 | HWY_AVX3 | HWY_NEON | HWY_EMU128 | HWY_SCALAR))
@@ -135,40 +137,97 @@ template <int kProbes>
   return 0;
 }
 
-/// Marks the entries that may match, and returns a report's flags.
-Report mark_candidates(const Search& search, Range ids, TileMarks& marks) {
-  const Literal& literal = search.pattern.literal;
-  if (literal.size_bytes == 0 || search.pattern.is_for_path) {
-    std::fill_n(marks.begin(), ids.size() / kMarkBits, UINT32_MAX);
-    if (const std::int64_t rest = ids.size() % kMarkBits; rest > 0) {
-      marks[static_cast<std::size_t>(ids.size() / kMarkBits)] = (1U << rest) - 1;
-    }
-    return 0;
+/// Sets the marks of some places in a tile.
+void mark_all(Range places, TileMarks& marks) {
+  for (std::int64_t at = places.first; at < places.last; at = (at | (kMarkBits - 1)) + 1) {
+    const std::int64_t count = std::min<std::int64_t>(places.last - at, kMarkBits);
+    marks[static_cast<std::size_t>(at / kMarkBits)] |= UINT32_MAX >> (kMarkBits - count)
+                                                                         << at % kMarkBits;
   }
+}
+
+/// What is known of a tile's entries before the `Matcher` is asked.
+struct Candidates {
+  TileMarks possible{};
+  TileMarks sure{};  ///< Those among them that match the pattern.
+  Report flags = 0;
+};
+
+Report sift_names(const Search& search, Range ids, TileMarks& marks) {
+  const Literal& literal = search.pattern.literal;
   if (literal.starts_name || literal.ends_name) return sift<0>(search, ids, marks);
   return literal.size_bytes == 1 ? sift<1>(search, ids, marks) : sift<3>(search, ids, marks);
+}
+
+Candidates candidates_by_name(const Search& search, Range ids) {
+  const Literal& literal = search.pattern.literal;
+  Candidates found;
+  if (literal.size_bytes == 0 || search.pattern.is_for_path) {
+    mark_all({0, ids.size()}, found.possible);
+    return found;
+  }
+  found.flags = sift_names(search, ids, found.possible);
+  if (literal.is_decisive && literal.state == 0) found.sure = found.possible;
+  return found;
+}
+
+/// Most directories settle it for all their entries, whose records then need not be read.
+Candidates candidates_by_directory(const Search& search, Range ids, DirectoryStates& states) {
+  const Pattern& pattern = search.pattern;
+  Candidates found;
+  TileMarks needing_literal{};
+  for (std::int64_t id = ids.first; id < ids.last;) {
+    RecordView record{};
+    const DirectoryRecord* directory =
+        search.entries.find_record(static_cast<std::uint32_t>(id), record)
+            ? search.entries.find_directory(record.directory())
+            : nullptr;
+    if (directory == nullptr) return {.flags = kMetBadOffset};
+    record.prefetch_later_ones();
+    const std::int64_t end = std::clamp<std::int64_t>(directory->children_end, id + 1, ids.last);
+    const Range places{id - ids.first, end - ids.first};
+    id = end;
+    if (directory->path_length == DirectoryRecord::kPathNotStored) {
+      mark_all(places, found.possible);
+      continue;
+    }
+    const int furthest =
+        states.furthest_in({reinterpret_cast<const char*>(directory + 1), directory->path_length});
+    if (furthest < pattern.first_name_state) continue;
+    const bool needs_literal = pattern.literal.size_bytes > 0 && furthest <= pattern.literal.state;
+    mark_all(places, needs_literal ? needing_literal : found.possible);
+    if (furthest == pattern.final_state && pattern.ends_with_star) mark_all(places, found.sure);
+  }
+  if (needing_literal == TileMarks{}) return found;
+  TileMarks holding{};
+  found.flags = sift_names(search, ids, holding);
+  for (std::size_t word = 0; word < holding.size(); ++word) {
+    found.possible[word] |= holding[word] & needing_literal[word];
+  }
+  return found;
 }
 
 template <int kWords>
 [[gnu::flatten]] void mark_with(const Marking& marking, Range tiles) {
   const Search search = marking.search;
-  const bool are_candidates_sure =
-      search.pattern.literal.is_decisive && search.pattern.literal.state == 0 &&
-      !search.pattern.is_for_path && search.bound_count == 0 && search.type == Search::kAnyType;
+  const bool has_only_pattern = search.bound_count == 0 && search.types == Search::kAllTypes;
   Matcher<kWords, Finder<3>> matcher(search);
+  std::optional<DirectoryStates> states;
+  if (kWords == 1 && search.pattern.is_for_path) states.emplace(search.pattern);
   for (std::int64_t tile = tiles.first; tile < tiles.last; ++tile) {
     std::int64_t first = search.first_id + tile * kTileEntries;
-    TileMarks marks{};
-    const Report flags =
-        mark_candidates(search, {first, std::min(first + kTileEntries, search.last_id)}, marks);
+    const Range ids{first, std::min(first + kTileEntries, search.last_id)};
+    auto [marks, sure, flags] =
+        states ? candidates_by_directory(search, ids, *states) : candidates_by_name(search, ids);
     int count = 0;
-    for (std::uint32_t& word : marks) {
-      for (std::uint32_t left = are_candidates_sure ? 0 : word; left != 0; left &= left - 1) {
+    for (std::size_t word = 0; word < marks.size(); ++word, first += kMarkBits) {
+      const std::uint32_t settled = has_only_pattern ? sure[word] : 0;
+      for (std::uint32_t left = marks[word] & ~settled; left != 0; left &= left - 1) {
         const int bit = std::countr_zero(left);
-        word ^= std::uint32_t{!matcher.matches(static_cast<std::uint32_t>(first + bit))} << bit;
+        marks[word] ^= std::uint32_t{!matcher.matches(static_cast<std::uint32_t>(first + bit))}
+                       << bit;
       }
-      count += std::popcount(word);
-      first += kMarkBits;
+      count += std::popcount(marks[word]);
     }
     if (marking.marks != nullptr) std::ranges::copy(marks, marking.marks + tile * kTileMarkWords);
     marking.reports[tile] = static_cast<Report>(count | flags | matcher.flags());

@@ -52,12 +52,7 @@ struct PlainBytes {
     return std::countr_zero(std::bit_cast<std::uint64_t>(flags)) / 8;
   }
 
-  static RecordHead head_of(const char* record) {
-    return {load_unaligned<std::uint32_t>(record + kRecordIdAt),
-            load_unaligned<std::uint32_t>(record + kRecordDirectoryAt),
-            static_cast<std::uint8_t>(record[kRecordKindAt]),
-            static_cast<std::uint8_t>(record[kRecordNameLengthAt])};
-  }
+  static RecordHead head_of(const char* record) { return read_head(record); }
 };
 
 #ifdef __x86_64__

@@ -16,10 +16,12 @@
 #include "paths/cpu/search.hpp"
 #include "paths/entry_ranges.hpp"
 #include "paths/index_state.hpp"
+#include "paths/search/glob.hpp"
 #include "paths/search/plan.hpp"
 #include "paths/search/tasks.hpp"
 #include "runtime/device_choice.hpp"
 #include "runtime/engine.hpp"
+#include "runtime/fall_back.hpp"
 #include "runtime/locks.hpp"
 #include "runtime/recorder.hpp"
 #include "runtime/residency.hpp"
@@ -37,10 +39,12 @@ constexpr std::int64_t kLeastShareOfTask = 4;
 
 class Searcher {
  public:
-  Searcher(std::string_view op, const Index& index, const Query& query)
+  /// The work runs on `place`, and the result belongs to `device`.
+  Searcher(std::string_view op, const Index& index, const Query& query, Device device, Device place)
       : index_(index),
         image_(IndexAccess::image(index)),
-        device_(device_for_new_array(query.device)),
+        device_(device),
+        place_(place),
         plan_(op, index, query),
         tile_count_(plan_.search().tile_count()),
         runs_at_once_(allows_host(device_) && is_small()),
@@ -61,7 +65,7 @@ class Searcher {
       task.run_on_cpu(memory, {});
     } else {
       const EngineLock lock;
-      run(task, {device_});
+      run(task, {place_});
     }
     return Access::make(std::move(ids), {count}, device_);
   }
@@ -98,7 +102,7 @@ class Searcher {
       const MarkTask task(index_, plan_, reports, marks);
       const EngineLock lock;
       // The marks stay where they are, so this is not a request to read the task's results.
-      run(task, {.device = device_, .is_awaited = true});
+      run(task, {.device = place_, .is_awaited = true});
       bring(reports, cpu_backend());
       const StateLock state_lock;
       reports.note_read();
@@ -123,21 +127,42 @@ class Searcher {
   const Index& index_;
   const Image& image_;
   Device device_;
+  Device place_;
   Plan plan_;
   std::int64_t tile_count_;
   bool runs_at_once_;
   Buffer starts_;
 };
 
+bool is_empty(std::int64_t count) { return count == 0; }
+bool is_empty(const Array& ids) { return ids.size() == 0; }
+
+template <class Answer>
+Answer answer(std::string_view op, const Index& index, const Query& query,
+              Answer (Searcher::*ask)()) {
+  const Device device = device_for_new_array(query.device);
+  const auto answer_to = [&](const Query& reading) {
+    return falling_back_to_cpu(
+        device, [&](Device place) { return (Searcher(op, index, reading, device, place).*ask)(); });
+  };
+  // As in a lookup, the reading from the index's own root wins.
+  Answer own = answer_to(query);
+  if (!is_empty(own)) return own;
+  const std::optional<Query> real = without_location(query, index.root().value_or(""));
+  return real ? answer_to(*real) : own;
+}
+
 }  // namespace
 }  // namespace detail::paths::search
 
 Array paths::Index::find(const Query& query) const {
-  return detail::paths::search::Searcher("paths.find", *this, query).find();
+  namespace search = detail::paths::search;
+  return search::answer("paths.find", *this, query, &search::Searcher::find);
 }
 
 std::int64_t paths::Index::count(const Query& query) const {
-  return detail::paths::search::Searcher("paths.count", *this, query).count();
+  namespace search = detail::paths::search;
+  return search::answer("paths.count", *this, query, &search::Searcher::count);
 }
 
 }  // namespace breakeven

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <utility>
 
 #include "core/fail.hpp"
@@ -13,6 +14,14 @@ namespace breakeven::detail::paths::search {
 namespace {
 
 using breakeven::paths::Query;
+
+constexpr std::string_view kWildcards = "*?[";
+
+bool is_glob(const Query& query) {
+  return query.syntax == Query::Syntax::automatic
+             ? query.pattern.find_first_of(kWildcards) != std::string::npos
+             : query.syntax == Query::Syntax::glob;
+}
 
 Character first_character(std::string_view text, bool is_bytewise) {
   return read_character(text.data(), static_cast<int>(text.size()), is_bytewise);
@@ -166,10 +175,24 @@ Glob read_glob(std::string_view op, const Query& query) {
     fail<ValueError>("{}: the pattern has {} bytes, and the limit is {}.", op, query.pattern.size(),
                      kLongestPattern);
   }
-  const bool is_glob = query.syntax == Query::Syntax::automatic
-                           ? query.pattern.find_first_of("*?[") != std::string::npos
-                           : query.syntax == Query::Syntax::glob;
-  return is_glob ? GlobReader(op, query).read_glob() : GlobReader(op, query).read_substring();
+  return is_glob(query) ? GlobReader(op, query).read_glob()
+                        : GlobReader(op, query).read_substring();
+}
+
+std::optional<Query> without_location(Query query, std::string_view location) {
+  if (location.size() < 2 || !query.pattern.starts_with(std::string(location) + '/')) return {};
+  query.pattern.erase(0, location.size());
+  if (!is_glob(query)) {
+    // What followed the location has to start the path.
+    std::string glob;
+    for (const char letter : query.pattern) {
+      if (letter == '\\' || kWildcards.find(letter) != std::string_view::npos) glob += '\\';
+      glob += letter;
+    }
+    query.pattern = glob + '*';
+  }
+  query.syntax = Query::Syntax::glob;
+  return query;
 }
 
 }  // namespace breakeven::detail::paths::search

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -20,5 +21,10 @@ struct Glob {
 
 /// Follows fnmatch(3). @throws ValueError naming `op` if the pattern is malformed or too long.
 Glob read_glob(std::string_view op, const breakeven::paths::Query& query);
+
+/// If the pattern starts with the real location of a scanned tree, returns the query that means the
+/// same from the index's root.
+std::optional<breakeven::paths::Query> without_location(breakeven::paths::Query query,
+                                                        std::string_view location);
 
 }  // namespace breakeven::detail::paths::search

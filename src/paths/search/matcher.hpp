@@ -33,19 +33,19 @@ struct Bound {
 
 struct Search {
   static constexpr int kMostBounds = 4;
-  static constexpr int kAnyType = -1;
+  static constexpr unsigned kAllTypes = 0xFF;
 
   std::int64_t first_id;
   std::int64_t last_id;  ///< Exclusive.
   EntryView entries;
-  int type;
+  unsigned types;  ///< A bit for each `Type` that matches.
   int bound_count;
   Bound bounds[kMostBounds];
   bool has_pattern;
   Pattern pattern;
 
   [[nodiscard]] BREAKEVEN_HOST_DEVICE bool reads_records() const {
-    return has_pattern || type != kAnyType;
+    return has_pattern || types != kAllTypes;
   }
   [[nodiscard]] BREAKEVEN_HOST_DEVICE std::int64_t tile_count() const {
     return (last_id - first_id + kTileEntries - 1) / kTileEntries;
@@ -90,9 +90,7 @@ class Matcher {
 #ifndef __CUDA_ARCH__
     record.prefetch_later_ones();
 #endif
-    if (search_.type != Search::kAnyType && (record.kind() & kTypeMask) != search_.type) {
-      return false;
-    }
+    if ((search_.types >> (record.kind() & kTypeMask) & 1) == 0) return false;
     if (!search_.has_pattern) return true;
     if (search_.pattern.is_for_path && record.directory() != directory_text_) {
       directory_text_ = record.directory();

@@ -4,6 +4,7 @@
 #include <bit>
 #include <string>
 
+#include "core/fail.hpp"
 #include "core/hash.hpp"
 #include "paths/entry_ranges.hpp"
 #include "paths/index_state.hpp"
@@ -16,6 +17,7 @@ namespace {
 using breakeven::paths::Index;
 using breakeven::paths::IndexAccess;
 using breakeven::paths::Query;
+using breakeven::paths::Type;
 
 // What an entry costs, in the units of a `Load`.
 constexpr double kEntryOperations = 40;
@@ -34,17 +36,39 @@ void for_each_directory(const Image& image, Range ids, const Function& function)
   }
 }
 
+bool asks_about_fields(const Query& query) {
+  return query.min_size_bytes || query.max_size_bytes || query.newer_than_nanoseconds ||
+         query.older_than_nanoseconds || query.uid || query.gid;
+}
+
+unsigned mask_of(const std::vector<Type>& types, bool is_of_list) {
+  const auto bit_of = [](Type type) { return 1U << (static_cast<int>(type) & kTypeMask); };
+  unsigned mask = types.empty() ? Search::kAllTypes : 0;
+  for (const Type type : types) mask |= bit_of(type);
+  // A list does not say what its leaves are, and lookups take them for files too.
+  if (is_of_list && (mask & bit_of(Type::file)) != 0) mask |= bit_of(Type::unknown);
+  return mask;
+}
+
 }  // namespace
 
 Plan::Plan(std::string_view op, const Index& index, const Query& query)
     : image_(IndexAccess::image(index)) {
+  const bool is_of_list = image_.header().origin == Origin::list;
+  if (is_of_list && asks_about_fields(query)) {
+    // No entry would match, which would pass for an answer.
+    fail<ValueError>(
+        "{}: the index was made from a list, so it knows no sizes, times or owners. Index the "
+        "directory instead.",
+        op);
+  }
   search_.has_pattern = !query.pattern.empty();
   if (search_.has_pattern) search_.pattern = compile(read_glob(op, query), tables_);
   const Directory top = resolve_directory(op, index, query.under);
   search_.first_id = top.first_child;
   search_.last_id = top.descendants_end;
   search_.entries = view_entries(image_);
-  search_.type = query.type ? static_cast<int>(*query.type) : Search::kAnyType;
+  search_.types = mask_of(query.types, is_of_list);
   if (search_.reads_records()) {
     sections_ = {Section::records, Section::group_starts, Section::record_starts};
   }
@@ -53,7 +77,7 @@ Plan::Plan(std::string_view op, const Index& index, const Query& query)
 }
 
 void Plan::add_bound(Field field, std::int64_t least, std::int64_t most) {
-  const FieldView view = view_field(image_, field);
+  const FieldView view = image_.unchecked_field(field);
   search_.bounds[search_.bound_count++] = {field, view, least, most};
   if (view.coding.width_bytes > 0) sections_.push_back(section_of(field));
 }
