@@ -57,6 +57,15 @@ using Progress = std::function<void(std::int64_t done_steps)>;
 [[nodiscard]] Array diffuse(const Array& grid, std::int64_t steps, const Rule& rule = {},
                             const Progress& on_progress = {});
 
+/// As `diffuse`, but takes all the steps at once, by Fourier transforms.
+///
+/// @throws ValueError also for a constant edge, or if the clamp could act: it is on, and a cell is
+///         outside [0, 1] or rate + decay exceeds 1.
+///
+/// The error is a few epsilon times the largest cell, whatever `steps` is. NaN reaches every cell.
+/// Cost: O(cells * log(cells)) time and four grids of memory, twice that for each reflecting axis.
+[[nodiscard]] Array diffuse_spectral(const Array& grid, std::int64_t steps, const Rule& rule = {});
+
 /// Reads a .npy file of any order, byte order and real dtype.
 /// @throws FileError; ValueError if it is damaged or holds something else.
 [[nodiscard]] Array load(const std::filesystem::path& path);

@@ -12,6 +12,7 @@ from . import grid as grid
 from . import linalg as linalg
 from . import paths as paths
 from . import random as random
+from . import signal as signal
 from . import sparse as sparse
 from ._core import *  # noqa: F403
 from ._dtypes import finfo as finfo

@@ -1,8 +1,8 @@
 """Diffusion on grids whose edges wrap. The last two axes of an array are y and x."""
 
-from typing import Any
+from typing import Any, Literal
 
-from . import _core
+from . import _core, _fft_core
 from ._core import Array, Device
 from ._torus import Edges, Rule, Torus, cells_of
 
@@ -19,6 +19,7 @@ def diffuse(
     points: int = 5,
     edges: Edges = "wrap",
     edge_value: float = 0.0,
+    method: Literal["steps", "spectral"] = "steps",
     device: Device | str | None = None,
 ) -> Array:
     """Returns `u` after `steps` steps of u' = (1 - rate - decay) * u + rate * mean(neighbours).
@@ -27,9 +28,15 @@ def diffuse(
     limits each step's result to [0, 1]. `points` is 5 for four neighbours, or 9 for eight. `edges`
     is "wrap", "reflect" or "constant" (at `edge_value`), or one of them for y and one for x.
 
-    The result has the same bits on every device, however the steps are divided among calls.
+    The result has the same bits on every device, however the steps are divided among calls. That
+    does not hold for the `method` "spectral", which takes any number of steps at once. It needs
+    edges that wrap or reflect, and a clamp that is off or cannot act.
     """
     rule = (rate, decay, clamp, points, edges, edge_value)
+    if method == "spectral":
+        return _fft_core.diffuse(cells_of(u), steps, rule, device)
+    if method != "steps":
+        raise ValueError(f'diffuse: method must be "steps" or "spectral", not {method!r}.')
     return _core._grid_diffuse(cells_of(u), steps, rule, device)
 
 

@@ -1,11 +1,18 @@
+// Transforms, and what is built on them.
+
 #include "breakeven/fft.hpp"
 
-#include <string>
+#include <array>
+#include <optional>
 
 #include "arguments.hpp"
 #include "breakeven/errors.hpp"
+#include "breakeven/grid.hpp"
+#include "breakeven/signal.hpp"
+#include "core/fail.hpp"
 #include "devices.hpp"
 #include "dtypes.hpp"
+#include "grid_arguments.hpp"
 #include "module.hpp"
 
 namespace breakeven::python {
@@ -13,16 +20,22 @@ namespace {
 
 using nb::handle;
 
-bool is_word(handle object, const char* word) {
-  return PyUnicode_Check(object.ptr()) && PyUnicode_CompareWithASCIIString(object.ptr(), word) == 0;
+/// Reads one of three words, which are in the order of the enumerators.
+template <class Choice>
+Choice to_choice(const char* name, const char* parameter, handle object,
+                 const std::array<const char*, 3>& words) {
+  for (std::size_t index = 0; PyUnicode_Check(object.ptr()) && index < words.size(); ++index) {
+    if (PyUnicode_CompareWithASCIIString(object.ptr(), words[index]) == 0) {
+      return static_cast<Choice>(index);
+    }
+  }
+  detail::fail<ValueError>(R"({}: {} has to be "{}", "{}" or "{}", not {}.)", name, parameter,
+                           words[0], words[1], words[2], short_repr(object));
 }
 
 fft::Norm to_norm(const char* name, handle norm) {
-  if (norm.is_none() || is_word(norm, "backward")) return fft::Norm::backward;
-  if (is_word(norm, "ortho")) return fft::Norm::ortho;
-  if (is_word(norm, "forward")) return fft::Norm::forward;
-  throw ValueError(message(
-      name, R"(norm has to be "backward", "ortho" or "forward", not )" + short_repr(norm) + "."));
+  if (norm.is_none()) return fft::Norm::backward;
+  return to_choice<fft::Norm>(name, "norm", norm, {"backward", "ortho", "forward"});
 }
 
 std::optional<Shape> to_optional_integers(const char* name, const char* parameter, handle object) {
@@ -44,7 +57,7 @@ void define(nb::module_& module, const char* name, const Function& function) {
 void define_one_axis(nb::module_& module, const char* name, decltype(&fft::fft) transform) {
   define(module, name, [transform](const char* op, const auto& argument) {
     const handle length = argument(1);
-    return transform(to_array(op, argument(0)),
+    return transform(borrow(op, argument(0)),
                      length.is_none() ? std::nullopt : std::optional(to_integer(op, "n", length)),
                      to_integer(op, "axis", argument(2)), to_norm(op, argument(3)));
   });
@@ -52,7 +65,7 @@ void define_one_axis(nb::module_& module, const char* name, decltype(&fft::fft) 
 
 void define_many_axes(nb::module_& module, const char* name, decltype(&fft::fftn) transform) {
   define(module, name, [transform](const char* op, const auto& argument) {
-    return transform(to_array(op, argument(0)), to_optional_integers(op, "s", argument(1)),
+    return transform(borrow(op, argument(0)), to_optional_integers(op, "s", argument(1)),
                      to_optional_integers(op, "axes", argument(2)), to_norm(op, argument(3)));
   });
 }
@@ -75,6 +88,32 @@ void define_shift(nb::module_& module, const char* name, decltype(&fft::fftshift
   });
 }
 
+void define_convolution(nb::module_& module, const char* name,
+                        decltype(&signal::convolve) combine) {
+  define(module, name, [combine](const char* op, const auto& argument) {
+    // Beside one of our arrays, another library's follows its device.
+    const bool has_own = is_array(argument(0)) || is_array(argument(1));
+    const auto operand = [&](handle object) {
+      return has_own && !is_array(object) ? to_array(op, object, Device()) : borrow(op, object);
+    };
+    return combine(
+        operand(argument(0)), operand(argument(1)),
+        {to_choice<signal::Mode>(op, "mode", argument(2), {"full", "same", "valid"}),
+         to_choice<signal::Method>(op, "method", argument(3), {"auto", "direct", "fft"}),
+         to_optional_integers(op, "axes", argument(4)),
+         to_choice<signal::Boundary>(op, "boundary", argument(5), {"fill", "wrap", "symm"}),
+         to_scalar(op, argument(6))});
+  });
+}
+
+void define_diffusion(nb::module_& module) {
+  define(module, "diffuse", [](const char* op, const auto& argument) {
+    const auto scope = scope_for(op, argument(3));
+    return grid::diffuse_spectral(borrow(op, argument(0)), to_integer(op, "steps", argument(1)),
+                                  to_rule(op, nb::cast<nb::tuple>(argument(2))));
+  });
+}
+
 }  // namespace
 
 void bind_fft(nb::module_& /*core*/) {
@@ -93,6 +132,11 @@ void bind_fft(nb::module_& /*core*/) {
   define_frequencies(module, "rfftfreq", fft::rfftfreq);
   define_shift(module, "fftshift", fft::fftshift);
   define_shift(module, "ifftshift", fft::ifftshift);
+  define_convolution(module, "convolve", signal::convolve);
+  define_convolution(module, "correlate", signal::correlate);
+  define_convolution(module, "convolve2d", signal::convolve2d);
+  define_convolution(module, "correlate2d", signal::correlate2d);
+  define_diffusion(module);
 }
 
 }  // namespace breakeven::python

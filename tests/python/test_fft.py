@@ -57,7 +57,7 @@ def test_any_axes(device, name):
     for shape in [(3, 4, 5, 6), (4, 1, 3, 2), (2, 6, 4, 5)]:
         x = sample(name, shape)
         for count in range(1, 5):
-            for axes in itertools.combinations(range(4), count):
+            for axes in itertools.permutations(range(4), count):
                 check(name, x, axes=axes, s=[shape[axis] for axis in axes])
     x = sample(name, (6, 5, 4), "float32")
     check(name, x, norm="ortho")
@@ -76,6 +76,7 @@ def test_columns(place, shape):
     with be.use_device(place):
         for name, dtype in itertools.product(MANY_AXES, ["float32", "float64"]):
             check(name, sample(name, shape, dtype))
+            check(name, sample(name, shape, dtype), axes=(1, 0))
 
 
 @pytest.mark.sanitizer

@@ -20,6 +20,7 @@ from breakeven._bench import (
     placement,
     sorting,
     sparse,
+    transforms,
 )
 from breakeven._bench.bgzf_inputs import Inputs
 from breakeven._bench.paths_inputs import PathInputs
@@ -101,6 +102,9 @@ SECTIONS = {
         "random numbers as a NumPy array, 1 thread",
         one_line_cases=True,
         thread_count=1,
+    ),
+    "fft": Section(
+        transforms.with_transfers, "FFT and convolution, NumPy in and out", one_line_cases=True
     ),
     **BGZF_SECTIONS,
     **PATHS_SECTIONS,

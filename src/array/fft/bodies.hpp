@@ -45,6 +45,23 @@ struct CopyParts {
   }
 };
 
+/// Transposes matrices of `height` rows and `width` columns.
+template <class T>
+struct Transpose {
+  const T* source;
+  T* target;
+  std::int64_t height;
+  std::int64_t width;
+  int part_count;
+
+  BREAKEVEN_HOST_DEVICE void operator()(std::int64_t index) const {
+    const std::int64_t within = index % (height * width);
+    const std::int64_t from = index - within + within % height * width + within / height;
+    target[index * part_count] = source[from * part_count];
+    if (part_count == 2) target[2 * index + 1] = source[2 * from + 1];
+  }
+};
+
 /// Copies and scales a half spectrum. The columns that are their own mirror image lose the part
 /// that no real signal has, which NumPy ignores and for which cuFFT's result is undefined.
 template <class T>

@@ -9,7 +9,6 @@
 #include "array/graph.hpp"
 #include "breakeven/creation.hpp"
 #include "breakeven/elementwise.hpp"
-#include "breakeven/views.hpp"
 #include "core/fail.hpp"
 #include "core/hash.hpp"
 
@@ -57,19 +56,21 @@ double scale_of(const Call& call, const Shape& shape, std::uint64_t axes) {
   return (call.norm == Norm::backward) == is_backward(call.kind) ? 1 / count : 1;
 }
 
-/// `shape` and `axes` are as in a `Transform`.
-Array run_transform(const Call& call, const Array& x, const Shape& shape, std::uint64_t axes) {
+/// The last three parameters are as in a `Transform`.
+Array run_transform(const Call& call, const Array& x, const Shape& shape, std::uint64_t axes,
+                    std::size_t halved_axis) {
   const DType real = precision_of(x.dtype());
   const DType complex = complex_of(real);
-  Shape complex_shape = shape;
-  if (is_real(call.kind)) complex_shape.back() = shape.back() / 2 + 1;
+  const detail::fft::Transform work{call.kind, real,        shape,
+                                    axes,      halved_axis, scale_of(call, shape, axes)};
+  const Shape complex_shape = work.complex_shape();
   const detail::Routine::Output output = call.kind == Kind::to_real
                                              ? detail::Routine::Output{real, shape}
                                              : detail::Routine::Output{complex, complex_shape};
   if (detail::checked_size(call.op, shape, item_size(complex)) == 0) {
     return empty(output.shape, output.dtype, detail::device_of(x));
   }
-  const detail::fft::Transform work{call.kind, real, shape, axes, scale_of(call, shape, axes)};
+
   return detail::run({.name = call.op,
                       .inputs = {call.kind == Kind::from_real ? fitted(x, shape, real)
                                                               : fitted(x, complex_shape, complex)},
@@ -100,19 +101,11 @@ Array transform_axes(const Call& call, const Array& x, const Shape& lengths, con
     }
     return result;
   }
-  const auto last = static_cast<std::int64_t>(x.ndim()) - 1;
-  if (is_real(call.kind) && axes.back() != last) {
-    const std::int64_t halved = axes.back();
-    Shape moved = axes;
-    for (std::int64_t& axis : moved) axis = axis == halved ? last : axis - (axis > halved ? 1 : 0);
-    const Array result = transform_axes(call, moveaxis(x, {halved}, {last}), lengths, moved);
-    return astype(moveaxis(result, {last}, {halved}), result.dtype());
-  }
   Shape shape = x.shape();
   for (std::size_t index = 0; index < count; ++index) {
     shape[static_cast<std::size_t>(axes[index])] = lengths[index];
   }
-  return run_transform(call, x, shape, mask);
+  return run_transform(call, x, shape, mask, static_cast<std::size_t>(axes.back()));
 }
 
 Shape last_axes(std::size_t count) {

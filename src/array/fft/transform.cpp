@@ -1,6 +1,7 @@
 #include "array/fft/transform.hpp"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cmath>
 #include <vector>
@@ -15,40 +16,37 @@ namespace {
 
 constexpr std::size_t kMostStageAxes = 3;
 
-Shape complex_shape_of(const Transform& work) {
-  Shape shape = work.shape;
-  if (is_real(work.kind)) shape.back() = shape.back() / 2 + 1;
-  return shape;
-}
-
 /// Groups neighbouring axes, in the order in which they are transformed. Complex axes of length 1
 /// change nothing and are left out, so there may be no stage.
 std::vector<Stage> stages_of(const Transform& work) {
-  const Shape shape = complex_shape_of(work);
+  const Shape shape = work.complex_shape();
   const Kind complex_kind = is_backward(work.kind) ? Kind::backward : Kind::forward;
   std::vector<Stage> stages;
   std::int64_t outer_count = size_of(shape);
   std::int64_t inner_count = 1;
   bool is_open = false;
   for (std::size_t axis = shape.size(); axis-- > 0;) {
-    const bool is_real_axis = is_real(work.kind) && axis + 1 == shape.size();
-    if (shape[axis] == 1 && !is_real_axis) continue;
+    const bool is_halved = is_real(work.kind) && axis == work.halved_axis;
+    if (shape[axis] == 1 && !is_halved) continue;
     outer_count /= shape[axis];
     if (has_axis(work.axes, axis)) {
-      if (!is_open) {
+      if (!is_open || is_halved) {
         stages.push_back(
-            {is_real_axis ? work.kind : complex_kind, work.real_dtype, 1, {}, inner_count});
+            {is_halved ? work.kind : complex_kind, work.real_dtype, 1, {}, inner_count});
       }
       Shape& lengths = stages.back().lengths;
       lengths.push_back(work.shape[axis]);
       std::rotate(lengths.begin(), lengths.end() - 1, lengths.end());
       stages.back().outer_count = outer_count;
-      is_open = lengths.size() < kMostStageAxes && work.shape[axis] > 1;
+      is_open = lengths.size() < kMostStageAxes && work.shape[axis] > 1 &&
+                !(is_halved && inner_count > 1);
     } else {
       is_open = false;
     }
     inner_count *= shape[axis];
   }
+  const auto real = std::ranges::find_if(stages, is_real, &Stage::kind);
+  if (real != stages.end()) std::iter_swap(stages.begin(), real);
   if (work.kind == Kind::to_real) std::ranges::reverse(stages);
   return stages;
 }
@@ -58,11 +56,30 @@ Mirror mirror_of(const Shape& lengths) {
   return {count > 1 ? lengths[count - 2] : 1, count > 2 ? lengths[0] : 1};
 }
 
-/// Runs a stage within what cuFFT allows: it does not scale, takes only reals that are aligned as
-/// complex numbers are, and overwrites a half spectrum, which has to be that of a real signal.
+/// Runs a stage within what cuFFT allows: it does not scale, takes reals only in rows that are
+/// aligned as complex numbers are, and overwrites a half spectrum, which has to be that of a real
+/// signal.
 template <class T>
 void run_stage(Queue& queue, const Stage& stage, const T* source, T* target, double scale) {
   if (queue.takes_host_path()) return cpu::execute(stage, source, target, scale);
+  if (is_real(stage.kind) && stage.inner_count > 1) {
+    // The side of the reals, and that of the spectrum.
+    std::array<std::int64_t, 2> lengths{stage.lengths[0], stage.complex_lengths()[0]};
+    std::array<int, 2> part_counts{1, 2};
+    if (stage.kind == Kind::to_real) {
+      std::ranges::reverse(lengths);
+      std::ranges::reverse(part_counts);
+    }
+    const std::int64_t count = stage.outer_count * stage.inner_count;
+    T* rows = queue.scratch<T>(count * lengths[0] * part_counts[0]);
+    T* results = queue.scratch<T>(count * lengths[1] * part_counts[1]);
+    queue.for_each(count * lengths[0],
+                   Transpose<T>{source, rows, lengths[0], stage.inner_count, part_counts[0]});
+    run_stage<T>(queue, {stage.kind, stage.real_dtype, count, stage.lengths, 1}, rows, results,
+                 scale);
+    return queue.for_each(count * lengths[1], Transpose<T>{results, target, stage.inner_count,
+                                                           lengths[1], part_counts[1]});
+  }
   const std::int64_t size =
       stage.outer_count * size_of(stage.complex_lengths()) * stage.inner_count;
   if (stage.kind == Kind::to_real) {
@@ -89,7 +106,7 @@ void run_stage(Queue& queue, const Stage& stage, const T* source, T* target, dou
 template <class T>
 void transform_as(Queue& queue, const Transform& work, const T* source, T* target) {
   const std::vector<Stage> stages = stages_of(work);
-  const std::int64_t size = size_of(complex_shape_of(work));
+  const std::int64_t size = size_of(work.complex_shape());
   T* spectrum =
       work.kind == Kind::to_real && stages.size() > 1 ? queue.scratch<T>(2 * size) : target;
   if (stages.empty()) {

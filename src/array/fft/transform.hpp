@@ -11,7 +11,7 @@
 namespace breakeven::detail::fft {
 
 /// `from_real` goes forward and `to_real` backward. Their complex side has only the non-negative
-/// frequencies of the last axis.
+/// frequencies of one axis.
 enum class Kind : std::uint8_t { forward, backward, from_real, to_real };
 
 constexpr bool is_real(Kind kind) { return kind == Kind::from_real || kind == Kind::to_real; }
@@ -19,11 +19,17 @@ constexpr bool is_backward(Kind kind) { return kind == Kind::backward || kind ==
 
 struct Transform {
   Kind kind;
-  DType real_dtype;  ///< float32 or float64.
-  Shape shape;       ///< Not empty. That of the real side, if there is one.
-  /// One bit for each axis that is transformed. Those of a real kind include the last.
-  std::uint64_t axes;
+  DType real_dtype;             ///< float32 or float64.
+  Shape shape;                  ///< Not empty. That of the real side, if there is one.
+  std::uint64_t axes;           ///< One bit for each axis that is transformed.
+  std::size_t halved_axis = 0;  ///< One of them, for a real kind.
   double scale = 1;
+
+  [[nodiscard]] Shape complex_shape() const {
+    Shape result = shape;
+    if (is_real(kind)) result[halved_axis] = shape[halved_axis] / 2 + 1;
+    return result;
+  }
 };
 
 /// Queues the transform. The source is unchanged, and does not overlap the target. The routine's
@@ -40,7 +46,8 @@ double operations_of(DType real_dtype, std::int64_t count, std::int64_t length);
 std::int64_t fast_length(std::int64_t least);
 
 /// The part of a transform that a library does in one go: the middle axes, three at most, of the
-/// shape (outer_count, lengths..., inner_count). A real kind has an `inner_count` of 1.
+/// shape (outer_count, lengths..., inner_count). A real kind halves the last of `lengths`, and has
+/// no other unless `inner_count` is 1.
 struct Stage {
   Kind kind;
   DType real_dtype;

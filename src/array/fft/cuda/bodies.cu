@@ -1,5 +1,6 @@
 #include "array/fft/bodies.hpp"
 #include "array/routine/launch.hpp"
+#include "array/signal/bodies.hpp"
 
 namespace breakeven::detail {
 
@@ -9,6 +10,14 @@ namespace breakeven::detail {
 
 BREAKEVEN_BOTH_PRECISIONS(fft::Scale);
 BREAKEVEN_BOTH_PRECISIONS(fft::CopyParts);
+BREAKEVEN_BOTH_PRECISIONS(fft::Transpose);
 BREAKEVEN_BOTH_PRECISIONS(fft::CopyHermitian);
+
+BREAKEVEN_BOTH_PRECISIONS(signal::GatherBlocks);
+BREAKEVEN_BOTH_PRECISIONS(signal::MultiplySpectra);
+BREAKEVEN_BOTH_PRECISIONS(signal::CollectResults);
+BREAKEVEN_BOTH_PRECISIONS(signal::SumProducts);
+BREAKEVEN_CUDA_BODY(signal::SumProducts<std::uint32_t>);
+BREAKEVEN_CUDA_BODY(signal::SumProducts<std::uint64_t>);
 
 }  // namespace breakeven::detail

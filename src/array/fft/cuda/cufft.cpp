@@ -2,6 +2,7 @@
 
 #include <cufft.h>
 
+#include <algorithm>
 #include <array>
 #include <memory>
 
@@ -168,9 +169,13 @@ cufftResult launch(cufftHandle plan, cufftType type, int direction, void* source
 
 }  // namespace
 
+std::string cufft_problem() {
+  return cufft().library.problem().empty() ? "" : missing_library("cuFFT", cufft().library);
+}
+
 void* start_cufft(Backend& backend) {
-  if (!cufft().library.problem().empty()) {
-    fail<DeviceError>("fft: {}", missing_library("cuFFT", cufft().library));
+  if (const std::string problem = cufft_problem(); !problem.empty()) {
+    fail<DeviceError>("fft: {}", problem);
   }
   // The first plan loads much more of the library, so it is made here, where no one waits.
   auto& device = static_cast<CudaDevice&>(backend);

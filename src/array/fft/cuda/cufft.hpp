@@ -1,10 +1,15 @@
 #pragma once
 
+#include <string>
+
 #include "array/fft/transform.hpp"
 
 // cuFFT, loaded on first use.
 
 namespace breakeven::detail::cuda {
+
+/// Loads the library, and says why it cannot be used; empty if it can.
+std::string cufft_problem();
 
 /// Returns the device's cache of plans. @throws DeviceError
 void* start_cufft(Backend& backend);

@@ -1,0 +1,122 @@
+"""The section on Fourier transforms and convolution."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+import breakeven as be
+from breakeven._bench import libraries
+from breakeven._bench.records import Case, best, judge
+from breakeven._bench.timing import Contender, measure
+
+Shape = tuple[int, ...]
+Loader = Callable[[], Callable[..., Any]]  # What it returns has NumPy arrays go in and out.
+
+TRANSFORMS: list[tuple[str, Shape, str]] = [
+    ("fft", (64,), "complex128"),
+    ("fft", (4096,), "complex128"),
+    ("fft", (2**22,), "complex64"),
+    ("fft", (100_003,), "complex128"),
+    ("rfft", (1_000_000,), "float64"),
+    ("rfft", (4096, 1024), "float32"),
+    ("fft2", (512, 512), "float64"),
+    ("rfft2", (4096, 4096), "float32"),
+    ("irfft2", (1024, 513), "complex128"),
+    ("fftn", (128, 128, 128), "complex64"),
+]
+CONVOLUTIONS: list[tuple[Shape, Shape, str]] = [
+    ((100,), (5,), "float64"),
+    ((1_000_000,), (9,), "float32"),
+    ((1_000_000,), (1001,), "float64"),
+    ((100_000,), (100_000,), "float64"),
+    ((2048, 2048), (5, 5), "float32"),
+    ((1024, 1024), (63, 63), "float32"),
+]
+MOST_DIRECT_PRODUCTS = 2e9  # Beyond it, direct methods take seconds and cannot win.
+
+
+def _sample(shape: Shape, dtype: str) -> NDArray[Any]:
+    real, imaginary = np.random.default_rng(0).standard_normal((2, *shape), dtype=np.float32)
+    return np.asarray(real + 1j * imaginary if "complex" in dtype else real, dtype)
+
+
+def _ours(function: Callable[..., be.Array]) -> Callable[..., Any]:
+    return lambda *arrays: np.asarray(function(*arrays))
+
+
+def _scipy(module: str, name: str, **options: Any) -> Callable[..., Any]:
+    function = getattr(libraries.import_peer(f"scipy.{module}"), name)
+    if module == "fft":
+        return partial(function, workers=-1)
+    set_workers = libraries.import_peer("scipy.fft").set_workers
+
+    def call(*arrays: Any) -> Any:
+        with set_workers(-1):
+            return function(*arrays, **options)
+
+    return call
+
+
+def _cupy(module: str, name: str) -> Callable[..., Any]:
+    library = libraries.cupy()
+    function = getattr(libraries.import_peer(module), name)
+    return lambda *arrays: library.download(function(*map(library.upload, arrays)))
+
+
+def _race(title: str, loaders: dict[str, Loader], arrays: list[Any], quick: bool) -> Case:
+    """The first contender is ours, and the second gives the answer that all are checked against."""
+    expected = list(loaders.values())[1]()(*arrays)
+    tolerance = 1000 * np.finfo(expected.dtype).eps * abs(expected).max()
+
+    def check(result: Any) -> None:
+        if result.shape != expected.shape or not abs(result - expected).max() <= tolerance:
+            raise ValueError("the result is wrong")
+
+    def contender(load: Loader) -> Contender:
+        function = load()
+        return Contender(lambda arrays: function(*arrays), lambda: arrays, check)
+
+    entries = [(name, partial(contender, load)) for name, load in loaders.items()]
+    timings = measure(entries, 0.003 if quick else 0.1)
+    verdict = judge("time / best peer's", best(timings[:1]), best(timings[1:]), "at most", 1.1)
+    return Case(title, timings, [verdict])
+
+
+def _text(shape: Shape) -> str:
+    return "x".join(map(str, shape))
+
+
+def _by_numpy(a: NDArray[Any], b: NDArray[Any]) -> Any:
+    shape, axes = np.add(a.shape, b.shape) - 1, range(a.ndim)
+    padded = [1 << int(length).bit_length() for length in shape]
+    spectrum = np.fft.rfftn(a, padded, axes) * np.fft.rfftn(b, padded, axes)
+    return np.fft.irfftn(spectrum, padded, axes)[tuple(map(slice, shape))]
+
+
+def with_transfers(quick: bool) -> Iterator[Case]:
+    loaders: dict[str, Loader]
+    for name, shape, dtype in TRANSFORMS[:2] if quick else TRANSFORMS:
+        loaders = {
+            "breakeven": partial(_ours, getattr(be.fft, name)),
+            "NumPy": partial(getattr, np.fft, name),
+            "SciPy": partial(_scipy, "fft", name),
+            "CuPy": partial(_cupy, "cupy.fft", name),
+        }
+        yield _race(f"{name} {_text(shape)} {dtype}", loaders, [_sample(shape, dtype)], quick)
+    for first, second, dtype in CONVOLUTIONS[:1] if quick else CONVOLUTIONS:
+        a, b = _sample(first, dtype), _sample(second, dtype)
+        loaders = {
+            "breakeven": partial(_ours, be.signal.convolve),
+            "NumPy fft": lambda: _by_numpy,
+            "SciPy fft": partial(_scipy, "signal", "fftconvolve"),
+            "SciPy overlap-add": partial(_scipy, "signal", "oaconvolve"),
+            "CuPy": partial(_cupy, "cupyx.scipy.signal", "convolve"),
+        }
+        if a.size * b.size <= MOST_DIRECT_PRODUCTS:
+            loaders["direct"] = (
+                (lambda: np.convolve) if a.ndim == 1 else partial(_scipy, "signal", "convolve2d")
+            )
+        yield _race(f"convolve {_text(first)} by {_text(second)} {dtype}", loaders, [a, b], quick)
