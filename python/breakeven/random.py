@@ -71,6 +71,10 @@ class Generator(_random_core.Generator):
     def __setstate__(self, state: _State) -> None:
         super().__init__(*state)
 
+    def __reduce_ex__(self, protocol: SupportsIndex) -> str | tuple[Any, ...]:
+        # Python's recipe for older protocols would call the base class with one argument.
+        return super().__reduce_ex__(max(2, operator.index(protocol)))
+
     def __repr__(self) -> str:
         return f"<Generator with seed {self.seed} at position {self.position}>"
 

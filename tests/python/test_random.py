@@ -238,7 +238,7 @@ def test_copies_go_on_from_the_same_place():
         SEED % 2**64,
         SEED >> 64,
     )
-    copies = [pickle.loads(stored), pickle.loads(pickle.dumps(rng)), copy.deepcopy(rng)]
+    copies = [pickle.loads(stored), pickle.loads(pickle.dumps(rng, 0)), copy.deepcopy(rng)]
     assert [other.random(3).tolist() for other in copies] == [rng.random(3).tolist()] * 3
     assert be.random.default_rng(rng) is rng
 

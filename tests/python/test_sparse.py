@@ -233,6 +233,11 @@ def test_bad_sources(device, error, words, source, shape):
         csr_array(source, shape)
 
 
+def test_a_transpose_with_too_many_rows_fails_at_once():
+    with pytest.raises(MemoryError):
+        csr_array((2, 2**50)).transpose()
+
+
 def test_bad_operands():
     matrix = csr_array(np.ones((2, 3)))
     for shape in [(), (2,), (2, 3), (3, 3, 3)]:

@@ -8,7 +8,7 @@
 #include "breakeven/creation.hpp"
 #include "breakeven/cumulative.hpp"
 #include "breakeven/elementwise.hpp"
-#include "breakeven/indexing.hpp"
+#include "breakeven/eval.hpp"
 #include "breakeven/manipulation.hpp"
 #include "breakeven/reductions.hpp"
 #include "breakeven/sorting.hpp"
@@ -51,6 +51,8 @@ Pattern::Pattern(const Shape& shape, const Array& indices, const Array& indptr)
       indptr(astype(indptr, this->indices.dtype())),
       piece_starts(this->indptr),
       tiles(this->indptr) {
+  // Rows too many for memory have to fail here: a fused pass would walk them all.
+  eval(this->indptr);
   Array starts = this->indptr;
   if (const auto pieces = cut_long_runs(starts)) {
     piece_starts = *pieces;
