@@ -2,7 +2,6 @@
 
 import sys
 from contextlib import nullcontext
-from importlib import import_module
 from typing import Any, Self
 
 from . import _core, _sparse_core
@@ -158,6 +157,8 @@ class csr_array:
 
     def to_scipy(self) -> Any:
         """Returns a copy as a `scipy.sparse.csr_array`."""
+        from importlib import import_module
+
         np, scipy = import_module("numpy"), import_module("scipy.sparse")
         parts = tuple(np.array(part) for part in (self.data, self.indices, self.indptr))
         return scipy.csr_array(parts, self.shape)
