@@ -2,6 +2,7 @@
 
 #include "array/graph.hpp"
 #include "array/indexing/basic.hpp"
+#include "array/indexing/line.hpp"
 #include "array/indexing/nonzero.hpp"
 #include "array/indexing/transfer.hpp"
 #include "array/write.hpp"
