@@ -35,6 +35,15 @@ def _round(self: Array, ndigits: int | None = None) -> Any:
     return round(_number("round", self), ndigits)
 
 
+_move = Array.to_device
+
+
+# `inspect.signature` cannot read the compiled method.
+def _to_device(self: Array, device: _core.Device | str, /, *, stream: None = None) -> Array:
+    """This array if it belongs to the device, else a copy that does."""
+    return _move(self, device, stream=stream)
+
+
 def _copy(self: Array, memo: object = None) -> Array:
     return self.copy()
 
@@ -53,6 +62,7 @@ def attach() -> None:
         "__repr__": _represent,
         "__format__": _format,
         "__round__": _round,
+        "to_device": _to_device,
         "__copy__": _copy,
         "__deepcopy__": _copy,
         "__reduce__": _reduce,
