@@ -156,6 +156,51 @@ struct Determinant {
   }
 };
 
+/// Forms Q from the reflectors of QR, for which a GPU's libraries have no batched call. An index is
+/// one column of one Q.
+template <class T>
+struct ReflectColumn {
+  const T* reflectors;  ///< Column-major, below the diagonal.
+  std::int64_t matrix_stride;
+  const T* scales;
+  std::int64_t reflector_count;
+  T* q;  ///< Row-major.
+  std::int64_t row_count;
+  std::int64_t column_count;
+
+  BREAKEVEN_HOST_DEVICE void operator()(std::int64_t index) const {
+    const std::int64_t matrix = index / column_count;
+    const std::int64_t column = index % column_count;
+    T* x = q + matrix * row_count * column_count + column;
+    for (std::int64_t row = 0; row < row_count; ++row) x[row * column_count] = T{};
+    x[column * column_count] = T{{1}};
+    for (std::int64_t step = column < reflector_count ? column + 1 : reflector_count; step-- > 0;) {
+      // x -= v * scale * (v^H x), where v starts with a 1 that is not stored.
+      const T* v = reflectors + matrix * matrix_stride + step * row_count;
+      T projection = x[step * column_count];
+      for (std::int64_t row = step + 1; row < row_count; ++row) {
+        add_product(projection, v[row], x[row * column_count], 1, -1);
+      }
+      T change{};
+      add_product(change, scales[matrix * reflector_count + step], projection, -1, -1);
+      for (std::int64_t row = step; row < row_count; ++row) {
+        add_product(x[row * column_count], row == step ? T{{1}} : v[row], change, 1, 1);
+      }
+    }
+  }
+
+  /// Adds `a * b` to `sum`, with these signs on the parts of `a`.
+  BREAKEVEN_HOST_DEVICE static void add_product(T& sum, T a, T b, typename T::Real real_sign,
+                                                typename T::Real imaginary_sign) {
+    sum.parts[0] += real_sign * a.parts[0] * b.parts[0];
+    if constexpr (T::kIsComplex) {
+      sum.parts[0] -= imaginary_sign * a.parts[1] * b.parts[1];
+      sum.parts[1] +=
+          real_sign * a.parts[0] * b.parts[1] + imaginary_sign * a.parts[1] * b.parts[0];
+    }
+  }
+};
+
 /// Makes complex, row-major results of those that LAPACK gives for real matrices. An index is one
 /// element of the vectors, or one value if there are none.
 template <class Real>

@@ -1,6 +1,8 @@
 // The factorisations that take a fixed number of steps: LU, Cholesky and QR.
 
+#include <algorithm>
 #include <utility>
+#include <vector>
 
 #include "array/linalg/job.hpp"
 #include "array/linalg/operands.hpp"
@@ -83,6 +85,14 @@ void factor_qr(Job& job, std::int64_t q_column_count, std::int64_t r_row_count) 
   job.solver().factor_qr(a, scales);
   copy(queue, a, job.output(1, a.count, r_row_count, a.column_count), Part::upper);
   if (q_column_count == 0) return;
+  if (!queue.takes_host_path() && is_batched(a, kMostBatchedQrLength)) {
+    return with_number(a.dtype, [&]<class T>(T /*number*/) {
+      queue.for_each(a.count * q_column_count,
+                     ReflectColumn<T>{static_cast<const T*>(a.data), a.strides.matrix,
+                                      static_cast<const T*>(scales.data), a.shorter_side(),
+                                      queue.output<T>(0), a.row_count, q_column_count});
+    });
+  }
   Matrices q = a;
   if (q_column_count != a.column_count) {
     q = allocate(queue, a.dtype, a.count, a.row_count, q_column_count);
@@ -153,10 +163,11 @@ QrResult qr(const Array& x, QrMode mode) {
   check_size("qr", m, q_column_count);
   const double flops = 4 * static_cast<double>(m) * static_cast<double>(std::min(m, n)) *
                        static_cast<double>(n + q_column_count);
-  std::vector<Array> results = factorize(
-      "qr", {cast(x, dtype)},
-      {{dtype, batch_of(x, {m, q_column_count})}, {dtype, batch_of(x, {r_row_count, n})}},
-      {flops, 150e-9, 8e-6}, [&](Job& job) { factor_qr(job, q_column_count, r_row_count); });
+  std::vector<Array> results =
+      factorize("qr", {cast(x, dtype)},
+                {{dtype, batch_of(x, {m, q_column_count})}, {dtype, batch_of(x, {r_row_count, n})}},
+                {flops, 150e-9, 8e-6, kMostBatchedQrLength},
+                [&](Job& job) { factor_qr(job, q_column_count, r_row_count); });
   return {narrow(std::move(results[0]), x.dtype()), narrow(std::move(results[1]), x.dtype())};
 }
 

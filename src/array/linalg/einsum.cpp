@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <utility>
+#include <vector>
 
 #include "array/graph.hpp"
 #include "array/linalg/contraction_order.hpp"
@@ -19,6 +20,9 @@ using detail::Access;
 
 /// As in NumPy. It bounds the time that finding an order takes.
 constexpr std::size_t kMostOperands = 64;
+
+/// A batch of products of up to so many multiplications each is slower through BLAS.
+constexpr std::int64_t kMostElementwiseProducts = 32;
 
 /// An array with a label of its own for each axis. None has length 1, so nothing is broadcast.
 struct Tensor {
@@ -115,10 +119,18 @@ Tensor contract(Tensor left, Tensor right, const LabelSet& kept, const Subscript
   const Shape inner = larger.labels_in(shared & ~kept);
   Shape rows = left.labels_in(~shared);
   Shape columns = right.labels_in(~shared);
-  if (inner.empty() || (rows.empty() && columns.empty())) {
+  const Shape batch = larger.labels_in(shared & kept);
+  const auto shape_of = [&](Shape labels) {
+    for (std::int64_t& label : labels) label = subscripts.lengths[static_cast<std::size_t>(label)];
+    return labels;
+  };
+  const auto size_of = [&](const Shape& labels) { return detail::size_of(shape_of(labels)); };
+  const bool is_tiny =
+      !batch.empty() && size_of(columns) * size_of(inner) <=
+                            kMostElementwiseProducts / std::max<std::int64_t>(size_of(rows), 1);
+  if (inner.empty() || (rows.empty() && columns.empty()) || is_tiny) {
     return multiply_elements(left, right, kept, subscripts.output);
   }
-  const Shape batch = larger.labels_in(shared & kept);
   // Where it can, the product has its rows and columns in the order of the output.
   const auto place = [&](const Shape& labels) {
     return std::find(subscripts.output.begin(), subscripts.output.end(), labels[0]);
@@ -127,14 +139,9 @@ Tensor contract(Tensor left, Tensor right, const LabelSet& kept, const Subscript
     std::swap(left, right);
     std::swap(rows, columns);
   }
-  const auto shape_of = [&](Shape labels) {
-    for (std::int64_t& label : labels) label = subscripts.lengths[static_cast<std::size_t>(label)];
-    return labels;
-  };
   const auto as_matrices = [&](const Tensor& tensor, const Shape& down, const Shape& across) {
     return reshape(tensor.arranged(joined(joined(batch, down), across)),
-                   joined(shape_of(batch),
-                          {detail::size_of(shape_of(down)), detail::size_of(shape_of(across))}));
+                   joined(shape_of(batch), {size_of(down), size_of(across)}));
   };
   const Shape labels = joined(joined(batch, rows), columns);
   return {reshape(matmul(as_matrices(left, rows, inner), as_matrices(right, inner, columns)),

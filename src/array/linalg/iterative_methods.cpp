@@ -1,6 +1,9 @@
 // The factorisations that iterate until they converge: singular values and eigenvalues.
 
+#include <algorithm>
+#include <optional>
 #include <utility>
+#include <vector>
 
 #include "array/linalg/job.hpp"
 #include "array/linalg/operands.hpp"

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <span>
+#include <string>
 #include <utility>
 
 #include "array/linalg/operands.hpp"

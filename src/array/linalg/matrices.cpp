@@ -8,6 +8,10 @@ namespace {
 /// A tile's lines of both layouts stay in the L1 cache.
 constexpr std::int64_t kHostTileLength = 32;
 
+/// One matrix of up to this size is copied by the caller alone. Our pool would go on spinning, and
+/// keep the cores from OpenBLAS's threads for longer than it saved.
+constexpr std::int64_t kMostSerialElements = 1 << 20;
+
 Part mirrored(Part part) {
   if (part == Part::lower) return Part::upper;
   return part == Part::upper ? Part::lower : part;
@@ -32,13 +36,14 @@ void copy(Queue& queue, const Matrices& source, const Matrices& target, Part par
   const std::int64_t down = divide_up(to.row_count, length);
   const std::int64_t across = divide_up(to.column_count, length);
   const std::int64_t tile_size = std::min(length, to.row_count) * std::min(length, to.column_count);
+  const bool is_serial = to.count == 1 && to.size() <= kMostSerialElements;
   with_number(to.dtype, [&]<class T>(T /*number*/) {
     queue.for_each(to.count * down * across,
                    CopyTile<T>{static_cast<const T*>(from.data), from.strides,
                                static_cast<T*>(to.data), to.strides, to.row_count, to.column_count,
                                length, down, across, turns ? mirrored(part) : part,
                                from.is_conjugated != to.is_conjugated, saw_nonfinite},
-                   4 * static_cast<double>(tile_size));
+                   is_serial ? 0 : 8 * static_cast<double>(tile_size));
   });
 }
 

@@ -116,6 +116,7 @@ Array tensordot(const Array& x1, const Array& x2, const Shape& axes1, const Shap
 Array vecdot(const Array& x1, const Array& x2, std::int64_t axis) {
   check_lengths("vecdot", x1, detail::checked_axis("vecdot", axis, x1.ndim()), x2,
                 detail::checked_axis("vecdot", axis, x2.ndim()));
+  if (x1.ndim() == 1 && x2.ndim() == 1) return sum_of_products(conjugate(x1), x2, {});
   return sum_of_products(conjugate(with_last_axis("vecdot", x1, axis)),
                          with_last_axis("vecdot", x2, axis), -1);
 }

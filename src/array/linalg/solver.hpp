@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <string_view>
@@ -60,7 +61,12 @@ inline SingularVectors allocate_vectors(Queue& queue, const Matrices& a, Vectors
 /// cuSOLVER and cuBLAS serve a whole batch in one call if no side is longer than this.
 inline constexpr std::int64_t kMostBatchedLuLength = 256;
 inline constexpr std::int64_t kMostBatchedCholeskyLength = 512;
+inline constexpr std::int64_t kMostBatchedQrLength = 128;
 inline constexpr std::int64_t kMostJacobiLength = 32;
+
+inline bool is_batched(const Matrices& a, std::int64_t most_length) {
+  return a.count > 1 && std::max(a.row_count, a.column_count) <= most_length;
+}
 
 /// `op` names the work in errors, and `core_seconds` is its whole time on one core.
 std::unique_ptr<Solver> make_lapack_solver(Queue& queue, std::string_view op, double core_seconds);

@@ -1,6 +1,7 @@
 #include "array/linalg/subscripts.hpp"
 
 #include <algorithm>
+#include <optional>
 #include <string>
 
 #include "core/fail.hpp"

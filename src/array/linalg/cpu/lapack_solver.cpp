@@ -3,6 +3,7 @@
 
 #include "array/cpu/interpreter.hpp"
 #include "array/linalg/cpu/lapack.hpp"
+#include "array/linalg/cpu/small_matrices.hpp"
 #include "array/linalg/solver.hpp"
 #include "array/op_table.hpp"
 #include "breakeven/machine.hpp"
@@ -12,6 +13,12 @@ namespace {
 
 /// Below this time for one matrix, OpenBLAS's own threads cost more than they save.
 constexpr double kLeastThreadedSeconds = 1e-3;
+
+/// Calls of OpenBLAS take a lock, so only one more thread pays for each such time in a matrix.
+constexpr double kMatrixSecondsPerThread = 0.5e-6;
+
+/// With more, OpenBLAS's vectors make up for its lock.
+constexpr std::int64_t kMostSmallRightSides = 16;
 
 /// As a length of work memory, it asks LAPACK for the best one.
 constexpr std::int64_t kQuery = -1;
@@ -44,6 +51,9 @@ class LapackSolver final : public Solver {
       : queue_(queue), op_(op), core_seconds_(core_seconds) {}
 
   void factor_lu(const Matrices& a, int* pivots, int* statuses) override {
+    if (small::takes(a)) {
+      return share_small(a, [&](Range range) { small::factor_lu(a, pivots, statuses, range); });
+    }
     const std::int64_t n = a.row_count;
     share(a, [&](Range range) {
       for (std::int64_t index = range.first; index < range.last; ++index) {
@@ -53,6 +63,9 @@ class LapackSolver final : public Solver {
   }
 
   void solve_lu(const Matrices& lu, const int* pivots, const Matrices& b) override {
+    if (small::takes(lu) && b.column_count <= kMostSmallRightSides) {
+      return share_small(lu, [&](Range range) { small::solve_lu(lu, pivots, b, range); });
+    }
     const std::int64_t n = lu.row_count;
     share(lu, [&](Range range) {
       for (std::int64_t index = range.first; index < range.last; ++index) {
@@ -63,6 +76,9 @@ class LapackSolver final : public Solver {
   }
 
   void factor_cholesky(const Matrices& a, int* statuses) override {
+    if (small::takes(a)) {
+      return share_small(a, [&](Range range) { small::factor_cholesky(a, statuses, range); });
+    }
     share(a, [&](Range range) {
       for (std::int64_t index = range.first; index < range.last; ++index) {
         statuses[index] = lapack().potrf(a.dtype, 'L', a.row_count, a[index], a.row_count);
@@ -154,12 +170,20 @@ class LapackSolver final : public Solver {
   /// large and too few to keep it busy.
   template <class Function>
   void share(const Matrices& a, const Function& function) const {
-    const bool is_threaded = core_seconds_ > kLeastThreadedSeconds * static_cast<double>(a.count) &&
-                             2 * a.count <= thread_count();
+    const double matrix_seconds = core_seconds_ / static_cast<double>(a.count);
+    const bool is_threaded =
+        matrix_seconds > kLeastThreadedSeconds && 2 * a.count <= thread_count();
     const cpu::BlasThreads threads(op_, is_threaded ? thread_count() : 1);
+    const double most_callers =
+        std::clamp<double>(matrix_seconds / kMatrixSecondsPerThread, 1, cpu::kMostBlasCallers);
     Spread spread = spread_for(core_seconds_);
-    spread.width = is_threaded ? 1 : std::min(spread.width, cpu::kMostBlasCallers);
+    spread.width = is_threaded ? 1 : std::min(spread.width, static_cast<int>(most_callers));
     parallel_for(a.count, spread, function);
+  }
+
+  template <class Function>
+  void share_small(const Matrices& a, const Function& function) const {
+    parallel_for(a.count, spread_for(core_seconds_), function);
   }
 
   /// Calls `call(index, work, length)` for a range, with as much work memory as LAPACK asks for.

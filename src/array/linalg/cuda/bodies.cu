@@ -13,6 +13,10 @@ BREAKEVEN_CUDA_BODY(linalg::Determinant<Number<float, 1>>);
 BREAKEVEN_CUDA_BODY(linalg::Determinant<Number<double, 1>>);
 BREAKEVEN_CUDA_BODY(linalg::Determinant<Number<float, 2>>);
 BREAKEVEN_CUDA_BODY(linalg::Determinant<Number<double, 2>>);
+BREAKEVEN_CUDA_BODY(linalg::ReflectColumn<Number<float, 1>>);
+BREAKEVEN_CUDA_BODY(linalg::ReflectColumn<Number<double, 1>>);
+BREAKEVEN_CUDA_BODY(linalg::ReflectColumn<Number<float, 2>>);
+BREAKEVEN_CUDA_BODY(linalg::ReflectColumn<Number<double, 2>>);
 BREAKEVEN_CUDA_BODY(linalg::UnpackEigenpairs<float>);
 BREAKEVEN_CUDA_BODY(linalg::UnpackEigenpairs<double>);
 

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <vector>
 
 #include "array/linalg/cuda/cusolver.hpp"
@@ -24,10 +25,6 @@ cudaDataType type_of(const Matrices& a) {
 
 cusolverEigMode_t mode_for(bool has_vectors) {
   return has_vectors ? CUSOLVER_EIG_MODE_VECTOR : CUSOLVER_EIG_MODE_NOVECTOR;
-}
-
-bool is_batched(const Matrices& a, std::int64_t most_length) {
-  return a.count > 1 && std::max(a.row_count, a.column_count) <= most_length;
 }
 
 std::int64_t matrices_per_call(const Matrices& a) {
@@ -77,7 +74,7 @@ class CudaSolver final : public Solver {
       double** factors = table_of(lu);
       double** table = table_of(b);
       return for_each_part(sides > n ? b : lu, [&](std::int64_t first, int count) {
-        int bad_argument = 0;  // On the host, unlike the others.
+        int bad_argument = 0;  // On the host.
         check("getrsBatched", api_.getrs_batched[lu.dtype](handles_.blas, CUBLAS_OP_N, n, sides,
                                                            factors + first, n, pivots + first * n,
                                                            table + first, n, &bad_argument, count));
@@ -113,6 +110,17 @@ class CudaSolver final : public Solver {
   void factor_qr(const Matrices& a, const Matrices& scales) override {
     const int m = narrow(a.row_count);
     const int n = narrow(a.column_count);
+    if (is_batched(a, kMostBatchedQrLength)) {
+      double** table = table_of(a);
+      double** scale_table = table_of(scales);
+      return for_each_part(a, [&](std::int64_t first, int count) {
+        int bad_argument = 0;  // On the host.
+        check("geqrfBatched",
+              api_.geqrf_batched[a.dtype](handles_.blas, m, n, table + first, m,
+                                          scale_table + first, &bad_argument, count));
+        check("geqrfBatched", bad_argument);
+      });
+    }
     int length = 0;
     check("geqrf", api_.geqrf_size[a.dtype](handle_, m, n, elements(a, 0), m, &length));
     double* work = work_for(a, length);

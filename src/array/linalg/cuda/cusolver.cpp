@@ -41,6 +41,7 @@ Cusolver::Cusolver()
       library(cuda::open_library("cusolver", CUSOLVER_VER_MAJOR)) {
   getrf_batched.bind(blas_library, "cublas", "getrfBatched");
   getrs_batched.bind(blas_library, "cublas", "getrsBatched");
+  geqrf_batched.bind(blas_library, "cublas", "geqrfBatched");
   const std::string prefix = "cusolverDn";
   library.bind(create, prefix + "Create");
   library.bind(set_stream, prefix + "SetStream");

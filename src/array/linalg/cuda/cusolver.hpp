@@ -11,7 +11,7 @@
 #include "core/shared_library.hpp"
 #include "devices/backend.hpp"
 
-// cuSOLVER and cuBLAS's batched LU, loaded on first use.
+// cuSOLVER and cuBLAS's batched LU and QR, loaded on first use.
 
 namespace breakeven::detail::linalg {
 
@@ -49,6 +49,7 @@ struct Cusolver {
 
   ByDType<decltype(cublasDgetrfBatched)> getrf_batched;
   ByDType<decltype(cublasDgetrsBatched)> getrs_batched;
+  ByDType<decltype(cublasDgeqrfBatched)> geqrf_batched;
 
   decltype(&cusolverDnCreate) create = nullptr;
   decltype(&cusolverDnSetStream) set_stream = nullptr;
