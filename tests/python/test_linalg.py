@@ -360,3 +360,18 @@ def test_fork_while_openblas_has_threads_at_work(run_script):
         done = True
     """
     assert run_script(script, BREAKEVEN_THREADS="2", BREAKEVEN_DEVICE="cpu").split() == ["0"] * 3
+
+
+def test_only_large_matrices_and_batches_go_to_a_gpu(run_script, tmp_path):
+    script = """
+        import breakeven as be
+        gpu = be._core._testing.simulate_device(True)
+        for shape in [(60, 60), (50, 40, 40), (20_000, 4, 4)]:
+            x = be.broadcast_to(be.eye(shape[-1]), shape) + 1
+            be.linalg.svd(x.to_device(gpu), full_matrices=False)  # Prepares the device.
+            with be.explain() as report:
+                be.linalg.svd(x, full_matrices=False)
+            print(report.steps[-1].device)
+    """
+    devices = run_script(script, BREAKEVEN_THREADS="2", BREAKEVEN_CACHE_DIR=str(tmp_path)).split()
+    assert devices == ["cpu", "cpu", "simulated:0"]

@@ -15,6 +15,7 @@ from breakeven._bench import (
     grids,
     host,
     indexing,
+    linalg,
     paths_indexes,
     paths_lookups,
     placement,
@@ -83,6 +84,9 @@ SECTIONS = {
     ),
     "sorting": Section(
         sorting.with_transfers, "sorts and running sums, NumPy in and out", one_line_cases=True
+    ),
+    "linalg": Section(
+        linalg.with_transfers, "factorisations, NumPy in and out", one_line_cases=True
     ),
     "grid-gpu": Section(grids.on_gpu, "diffusion, with the data on the GPU"),
     "grid-cpu": Section(grids.on_cpu, "diffusion on the CPU, against one step for each pass"),
