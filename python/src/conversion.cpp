@@ -1,6 +1,7 @@
 #include "conversion.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <cstddef>
 #include <cstring>
 
@@ -67,9 +68,17 @@ Array repack(const ForeignMemory& memory, std::optional<Device> device) {
 }  // namespace
 
 bool has_host_buffer(nb::handle object) {
+  // A missing attribute takes as long to find as a small op, so the last static type that lacked it
+  // is remembered. Such a type, as NumPy's is, neither changes nor goes away.
+  static constinit std::atomic<PyTypeObject*> known_type{nullptr};
+  PyTypeObject* type = Py_TYPE(object.ptr());
+  if (type == known_type.load(std::memory_order_relaxed)) return true;
   // CuPy's and JAX's arrays claim the buffer protocol, and then refuse it if they are on a GPU.
-  return PyObject_CheckBuffer(object.ptr()) != 0 &&
-         PyObject_HasAttrString(object.type().ptr(), "__cuda_array_interface__") == 0;
+  const bool has_buffer =
+      PyObject_CheckBuffer(object.ptr()) != 0 &&
+      PyObject_HasAttrString(object.type().ptr(), "__cuda_array_interface__") == 0;
+  if (has_buffer && (PyType_GetFlags(type) & Py_TPFLAGS_HEAPTYPE) == 0) known_type = type;
+  return has_buffer;
 }
 
 bool is_nested(nb::handle object) {
