@@ -75,8 +75,7 @@ void define_frequencies(nb::module_& module, const char* name, decltype(&fft::ff
     if (PyIndex_Check(argument(0).ptr()) == 0) {
       throw ValueError(message(op, "n has to be an integer, not " + short_repr(argument(0)) + "."));
     }
-    const Scalar spacing = to_scalar(op, argument(1));
-    return list(to_integer(op, "n", argument(0)), spacing.as<double>(),
+    return list(to_integer(op, "n", argument(0)), to_real(op, "d", argument(1)),
                 to_optional_dtype(op, argument(2)).value_or(DType::float64),
                 to_optional_device(op, argument(3)));
   });

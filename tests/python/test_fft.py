@@ -145,6 +145,7 @@ def test_frequencies_and_shifts(device, length):
         (lambda x: be.fft.fftn(x, s=(2,), axes=(0, 1)), ValueError, "differ in number"),
         (lambda x: be.fft.fftshift(x, axes=2), IndexError, "fftshift"),
         (lambda x: be.fft.fftfreq(0), ValueError, "1 or more"),
+        (lambda x: be.fft.fftfreq(2, 1j), TypeError, "real number"),
         (lambda x: be.fft.fftfreq(2.0), ValueError, "integer"),
         (lambda x: be.fft.fftfreq(2, dtype=be.int32), TypeError, "int32"),
     ],

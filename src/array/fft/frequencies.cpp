@@ -37,8 +37,8 @@ Array shift(std::string_view op, const Array& x, const std::optional<Shape>& giv
 
 Array fftfreq(std::int64_t length, double spacing, DType dtype, std::optional<Device> device) {
   const double step = checked_step("fftfreq", length, spacing, dtype);
-  const Array index = arange(0, length, 1, DType::float64, device);
-  return astype(where(index > (length - 1) / 2, index - length, index) * step, dtype);
+  const Array ascending = arange(-(length / 2), length - length / 2, 1, DType::float64, device);
+  return ifftshift(astype(ascending * step, dtype));
 }
 
 Array rfftfreq(std::int64_t length, double spacing, DType dtype, std::optional<Device> device) {
