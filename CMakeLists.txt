@@ -47,7 +47,7 @@ add_library(breakeven SHARED ${library_sources})
 add_library(breakeven::breakeven ALIAS breakeven)
 # The folder has other libraries' headers too, so only the file that needs it sees it.
 set_source_files_properties(src/array/fft/cpu/kernels.cpp PROPERTIES
-  COMPILE_OPTIONS "-isystem;${POCKETFFT_INCLUDE_DIR}" SKIP_PRECOMPILE_HEADERS ON)
+  COMPILE_OPTIONS "-isystem;${POCKETFFT_INCLUDE_DIR};-Wno-psabi" SKIP_PRECOMPILE_HEADERS ON)
 precompile_headers(breakeven)
 target_compile_features(breakeven PUBLIC cxx_std_20)
 target_include_directories(breakeven PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
