@@ -22,7 +22,7 @@ struct SortOptions {
 /// Returns a copy of `x` with each line along `axis` sorted.
 /// @throws AxisError if the axis does not exist.
 ///
-/// Cost: O(n log n) time at worst. A GPU needs up to 16 more bytes for each element.
+/// Cost: O(n log n) time at worst. A GPU needs up to 32 more bytes for each element.
 [[nodiscard]] Array sort(const Array& x, std::int64_t axis = -1, const SortOptions& options = {});
 
 /// Returns the int64 positions along `axis` that sort `x`. Those of equal elements rise.

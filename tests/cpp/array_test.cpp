@@ -2,8 +2,10 @@
 #include <sstream>
 #include <thread>
 
+#include "breakeven/cumulative.hpp"
 #include "breakeven/indexing.hpp"
 #include "breakeven/manipulation.hpp"
+#include "breakeven/sorting.hpp"
 #include "support.hpp"
 
 // The C++ interface on each device. The Python tests hold the full case list.
@@ -27,6 +29,16 @@ class Arrays : public test::WithEmptyCache, public ::testing::WithParamInterface
  private:
   std::optional<UseDevice> scope_;
 };
+
+TEST_P(Arrays, SortSearchAndAccumulate) {
+  const Array x = asarray(std::vector{7, 3, 7, 5});
+  EXPECT_THAT(sort(x).to_vector<int>(), ElementsAre(3, 5, 7, 7));
+  EXPECT_THAT(argsort(x, 0, {.descending = true}).to_vector<int>(), ElementsAre(0, 2, 3, 1));
+  EXPECT_EQ(searchsorted(x, 5, Side::right, argsort(x)).item<int>(), 2);
+  EXPECT_THAT(isin(x, 7).to_vector<int>(), ElementsAre(1, 0, 1, 0));
+  EXPECT_THAT(unique_all(x).indices.to_vector<int>(), ElementsAre(1, 3, 0));
+  EXPECT_THAT(cumulative_prod(x).to_vector<int>(), ElementsAre(7, 21, 147, 735));
+}
 
 TEST_P(Arrays, ArraysAndMasksIndex) {
   Array m = reshape(arange(0, 6), {2, 3});

@@ -176,6 +176,10 @@ def test_isin_with_numbers_and_mixed_dtypes(device):
     assert be.isin(x, np.array([255], "uint8")).tolist() == [False] * 3
     top = np.array([2**64 - 1, 2**64 - 3, 0, 2**63], "uint64")
     assert be.isin(top, top[:2]).tolist() == [True, True, False, False]
+    signed = np.array([-1, 0, 2**63 - 1])
+    assert be.isin(top, signed).tolist() == [False, False, True, False]
+    assert be.isin(signed, top, invert=True).tolist() == [True, False, True]
+    assert be.isin(signed, 2**63).tolist() == [False] * 3
 
 
 @pytest.mark.parametrize("dtype", DTYPES, ids=str)
@@ -200,6 +204,19 @@ def test_zeros_are_one_value_and_each_nan_is_its_own(host_device, dtype):
     values, counts = be.unique_counts(np.array([np.nan, -0.0, 0.0, np.nan, 0.0], dtype))
     assert_same(values, np.array([-0.0, np.nan, np.nan], dtype))
     assert counts.tolist() == [3, 1, 1]
+
+
+@pytest.mark.sanitizer
+def test_each_kernel_once(device):
+    for shape, dtype in [((5000,), "float32"), ((5000,), "int64"), ((9, 7), "int8")]:
+        check_sorts(awkward(shape, dtype))
+    a = ordinary((3, 300), "int32")
+    check_sorts(a)
+    assert_same(be.unique_inverse(a).inverse_indices, np.unique_inverse(a).inverse_indices)
+    for values in (a, a * 1.0):
+        assert_same(be.isin(values, values[0, :50]), np.isin(a, a[0, :50]))
+        assert_same(be.cumulative_sum(values, axis=1), np.cumsum(values, axis=1))
+        assert_same(be.cumulative_prod(values, axis=0), np.cumprod(values, axis=0))
 
 
 def test_arguments_follow_a_named_device(gpu):

@@ -54,6 +54,10 @@ DType compared_dtype(const std::array<Operand, 2>& operands) {
   return dtype;
 }
 
+DType own_dtype(const Operand& operand) {
+  return operand.array() != nullptr ? operand.array()->dtype() : operand.scalar().dtype();
+}
+
 Array as_array(const Operand& operand, DType dtype, Device device) {
   return operand.array() != nullptr ? detail::cast_to(*operand.array(), dtype)
                                     : full({}, operand.scalar(), dtype, device);
@@ -166,6 +170,18 @@ Array isin(const Operand& values, const Operand& members, bool invert) {
   const std::array<Operand, 2> operands{values, members};
   const Device device = detail::device_of("isin", operands);
   const DType dtype = compared_dtype(operands);
+  const auto is_integer = [](const Operand& operand) {
+    return !detail::is_inexact(own_dtype(operand));
+  };
+  if (dtype == DType::float64 && is_integer(values) && is_integer(members)) {
+    // No dtype holds both uint64 and signed integers, but equal ones lie from 0 up to 2^63.
+    const auto wrapped = [device](const Operand& operand) {
+      return detail::cast_to(as_array(operand, own_dtype(operand), device), DType::int64);
+    };
+    const Array tested = wrapped(values);
+    const Array is_member = isin(tested, wrapped(members)) & (tested >= 0);
+    return invert ? ~is_member : is_member;
+  }
   const Array tested = as_array(values, dtype, device);
   const Array set = reshape(as_array(members, dtype, device), {-1});
   if (set.size() == 0) return full(tested.shape(), invert, DType::bool_, device);
