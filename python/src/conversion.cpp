@@ -11,6 +11,7 @@
 #include "breakeven/errors.hpp"
 #include "breakeven/eval.hpp"
 #include "core/blocking.hpp"
+#include "numpy_array.hpp"
 
 namespace breakeven::python {
 namespace {
@@ -156,6 +157,10 @@ Array adopt(ForeignMemory memory, const Request& request) {
 
 Array convert(nb::handle object, const Request& request) {
   if (is_array(object)) return adjust(array_in(object), request);
+  if (const Array* behind = numpy::native_behind(object.ptr())) {
+    const Array array = *behind;  // The handle may let go of it while we wait.
+    return adjust(array, {request.operation, request.dtype, request.device, request.copy != false});
+  }
   if (exact_number(object) || is_nested(object)) {
     if (request.copy == false) refuse_copy(request, "a Python " + class_name(object));
     return read_nested(object, request);

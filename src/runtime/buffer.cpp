@@ -138,6 +138,7 @@ void Buffer::take_over(Buffer& other) {
   if (!copies_.empty() && !is_listed_) is_listed_ = listed_buffers().insert(this).second;
   is_host_valid_ = std::exchange(other.is_host_valid_, false);
   host_ = std::move(other.host_);
+  foreign_owner_ = std::move(other.foreign_owner_);
   if (host_.handle() == other.inline_) {
     host_.borrow(std::memcpy(inline_, other.inline_, sizeof inline_));
   }

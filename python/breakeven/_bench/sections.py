@@ -16,6 +16,7 @@ from breakeven._bench import (
     host,
     indexing,
     linalg,
+    numpy_programs,
     paths_indexes,
     paths_lookups,
     placement,
@@ -109,6 +110,11 @@ SECTIONS = {
     ),
     "fft": Section(
         transforms.with_transfers, "FFT and convolution, NumPy in and out", one_line_cases=True
+    ),
+    "programs": Section(
+        numpy_programs.programs,
+        "six NumPy programs, with only the import changed",
+        one_line_cases=True,
     ),
     **BGZF_SECTIONS,
     **PATHS_SECTIONS,

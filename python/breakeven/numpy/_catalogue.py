@@ -1,0 +1,111 @@
+"""The one list of what runs natively. Every other name of NumPy is a fallback."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy
+
+from .. import _core as be
+from .._numpy import _RENAMED
+from . import _arithmetic as arithmetic
+from . import _layout as layout
+from . import _linear as linear
+from . import _spectra as spectra
+
+
+class Native(NamedTuple):
+    """Our form of a function.
+
+    It is called with Arrays in place of all arrays. It has only the parameters that it honours,
+    since a TypeError, like a ValueError or an IndexError, hands the call over to NumPy.
+    """
+
+    function: Callable[..., Any] | None
+    measure: str = "first"  # Where its work shows in the arguments: see numpy_measures.hpp.
+    weight: float = 1  # Above 1, it pays off on smaller arrays, and must return new ones.
+    out_position: int | None = None  # None if it has no `out`; 0 if only as a keyword.
+
+
+def _ufuncs() -> dict[str, Native]:
+    table = {}
+    for name, original in vars(numpy).items():
+        if not isinstance(original, numpy.ufunc) or original.__name__ != name or original.signature:
+            continue
+        function = arithmetic.UFUNCS.get(name) or getattr(be, _RENAMED.get(name, name), None)
+        if function is None:
+            continue
+        table[name] = Native(function, "broadcast", out_position=original.nin)
+        if original.nin == 2:
+            table[f"{name}.outer"] = Native(partial(arithmetic.apply_outer, function), "outer")
+    return table
+
+
+def _named(module: Any, names: str, *rule: Any, **options: Any) -> dict[str, Native]:
+    return {name: Native(getattr(module, name), *rule, **options) for name in names.split()}
+
+
+_LINEAR_ALGEBRA = {
+    **_named(linear, "cholesky det eig eigh eigvals eigvalsh inv matrix_power matrix_rank norm"),
+    **_named(linear, "pinv qr slogdet svd svdvals"),
+    **_named(linear, "lstsq solve", "largest"),
+}
+
+NATIVE: dict[str, Native] = {
+    **_ufuncs(),
+    # Creation
+    **_named(layout, "empty zeros ones full", "shape"),
+    **_named(layout, "empty_like zeros_like ones_like full_like copy astype"),
+    **_named(layout, "array asarray", "largest"),
+    **_named(layout, "ascontiguousarray tril triu"),
+    "asanyarray": Native(layout.asarray, "largest"),
+    "arange": Native(layout.arange, "range"),
+    "linspace": Native(layout.linspace, "third"),
+    "eye": Native(layout.eye, "shape", 128),
+    "identity": Native(layout.identity, "shape", 128),
+    "meshgrid": Native(layout.meshgrid, "outer"),
+    # Shapes
+    **_named(layout, "shape ndim size iscomplexobj isrealobj atleast_1d atleast_2d"),
+    **_named(layout, "reshape ravel transpose swapaxes squeeze expand_dims flip flipud fliplr"),
+    **_named(be, "moveaxis matrix_transpose broadcast_to nonzero"),
+    "permute_dims": Native(layout.transpose),
+    **_named(layout, "roll tile repeat diff pad copyto flatnonzero"),
+    **_named(layout, "concatenate stack take", "largest", out_position=0),
+    **_named(layout, "vstack hstack column_stack take_along_axis", "largest"),
+    "concat": Native(layout.concatenate, "largest", out_position=0),
+    # Arithmetic
+    **_named(arithmetic, "real imag", "temporary"),
+    **_named(arithmetic, "where isclose allclose", "broadcast"),
+    "clip": Native(arithmetic.clip, "broadcast", out_position=3),
+    "round": Native(arithmetic.round_to, out_position=2),
+    "around": Native(arithmetic.round_to, out_position=2),
+    **{name: Native(function, out_position=0) for name, function in arithmetic.REDUCTIONS.items()},
+    **_named(arithmetic, "count_nonzero ptp cumsum cumprod sort argsort unique"),
+    **_named(arithmetic, "searchsorted isin", "largest"),
+    "matmul": Native(be.matmul, "product", out_position=2),
+    "dot": Native(linear.dot, "product", out_position=0),
+    **_named(linear, "vdot tensordot einsum", "largest"),
+    **{f"linalg.{name}": native for name, native in _LINEAR_ALGEBRA.items()},
+    "outer": Native(arithmetic.outer, "outer", out_position=0),
+    **{f"fft.{name}": Native(function) for name, function in spectra.FUNCTIONS.items()},
+}
+
+_METHODS = """
+    all any argmax argmin argsort clip cumprod cumsum dot max mean min nonzero prod ravel
+    real imag repeat round searchsorted squeeze std sum swapaxes take var
+"""
+NATIVE |= {f"ndarray.{name}": NATIVE[name] for name in _METHODS.split()}
+NATIVE |= {
+    "ndarray.T": Native(layout.transpose),
+    "ndarray.mT": Native(be.matrix_transpose),
+    "ndarray.__copy__": Native(layout.copy),
+    "ndarray.copy": Native(layout.copy),
+    "ndarray.astype": Native(layout.astype),
+    "ndarray.conj": Native(arithmetic.conjugate_method),
+    "ndarray.conjugate": Native(arithmetic.conjugate_method),
+    "ndarray.fill": Native(layout.fill),
+    "ndarray.flatten": Native(layout.flatten),
+    "ndarray.reshape": Native(layout.reshape_method),
+    "ndarray.sort": Native(arithmetic.sort_in_place),
+    "ndarray.transpose": Native(layout.transpose_method),
+}

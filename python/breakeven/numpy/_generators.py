@@ -1,0 +1,52 @@
+"""NumPy's random generators, returning our arrays."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from typing import Any
+
+import numpy
+
+from ._dispatch import StandIn, ndarray, pair
+
+
+def _shuffler(in_numpy: Callable[..., None], position: int) -> Any:
+    """A list that holds our arrays would reach NumPy as a copy, and so stay as it is."""
+    for_arrays = pair("random.shuffle", in_numpy)
+
+    @functools.wraps(in_numpy)
+    def shuffle(*arguments: Any, **keywords: Any) -> None:
+        shuffled = arguments[position] if len(arguments) > position else keywords.get("x")
+        (in_numpy if isinstance(shuffled, list) else for_arrays)(*arguments, **keywords)
+
+    return shuffle
+
+
+def _subclass(original: type) -> Any:
+    """A subclass, so that SciPy and others take its instances for NumPy's."""
+    members: dict[str, Any] = {
+        name: pair(f"random.{original.__name__}.{name}", method, is_method=True)
+        for name, method in vars(original).items()
+        if not name.startswith("_") and inspect.isroutine(method)
+    }
+    members |= {
+        "shuffle": _shuffler(vars(original)["shuffle"], 1),
+        "_original": original,
+        "__doc__": original.__doc__,
+        "__module__": "breakeven.numpy.random",
+    }
+    return StandIn(original.__name__, (original,), members)
+
+
+Generator = _subclass(numpy.random.Generator)
+RandomState = _subclass(numpy.random.RandomState)
+shuffle = _shuffler(numpy.random.shuffle, 0)
+
+
+def default_rng(seed: Any = None) -> Any:
+    """Returns a Generator with the stream of `numpy.random.default_rng(seed)`."""
+    if isinstance(seed, numpy.random.Generator):
+        return seed
+    if type(seed) is ndarray:
+        seed = numpy.asarray(seed)
+    return Generator(numpy.random.default_rng(seed).bit_generator)
