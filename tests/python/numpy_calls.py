@@ -70,6 +70,8 @@ NATIVE = lines("""
     np.fft.ifftshift(m, axes=1) # np.fft.fft(i)
     np.array([v, i]) # np.asarray((m, m), int) # np.dot(t, m) # np.dot(t, 2.0) # np.vdot(z, z)
     np.tensordot(t, m, 1) # np.tensordot(m, m) # np.einsum("ij,kj", m, s, optimize=True)
+    np.convolve(v, k) # np.convolve(v, w[:4], "same") # np.convolve(i, [1, 2], "valid")
+    np.correlate(z.ravel(), z[0]) # np.correlate(v, w[:4], "same") # np.correlate(v, k, "full")
     np.linalg.cholesky(s) # np.linalg.det(s) # np.linalg.inv(s) # np.linalg.slogdet(s)
     r = np.linalg.eig(s); r.eigenvalues.dtype, abs(s @ r[1] - r[1] * r[0]).max() < 1e-12
     r = np.linalg.eigh(s, "U"); r.eigenvalues, abs(r.eigenvectors) # np.linalg.eigvalsh(s)

@@ -84,7 +84,7 @@ NATIVE: dict[str, Native] = {
     **_named(arithmetic, "searchsorted isin", "largest"),
     "matmul": Native(be.matmul, "product", out_position=2),
     "dot": Native(linear.dot, "product", out_position=0),
-    **_named(linear, "vdot tensordot einsum", "largest"),
+    **_named(linear, "vdot tensordot einsum convolve correlate", "largest"),
     **{f"linalg.{name}": native for name, native in _LINEAR_ALGEBRA.items()},
     "outer": Native(arithmetic.outer, "outer", out_position=0),
     **{f"fft.{name}": Native(function) for name, function in spectra.FUNCTIONS.items()},

@@ -7,7 +7,7 @@ from typing import Any
 import numpy
 
 from .. import _core as be
-from .. import linalg
+from .. import linalg, signal
 from .._core import Array
 from ._layout import iscomplexobj, require
 
@@ -118,6 +118,21 @@ def dot(a: Any, b: Any) -> Array:
     if a.ndim == 1 and a.shape == b.shape and a.dtype == b.dtype in (be.float32, be.float64):
         return be.sum(a * b)
     return be.dot(a, b)
+
+
+def _filter(function: Callable[..., Array], a: Any, v: Any, mode: str) -> Array:
+    a, v = be.asarray(a), be.asarray(v)
+    require(a.ndim == v.ndim == 1 and a.size >= v.size > 0 and a.dtype != be.bool)
+    # By FFT, small results would lose digits that NumPy keeps.
+    return function(a, v, mode, "direct")
+
+
+def convolve(a: Any, v: Any, mode: str = "full") -> Array:
+    return _filter(signal.convolve, a, v, mode)
+
+
+def correlate(a: Any, v: Any, mode: str = "valid") -> Array:
+    return _filter(signal.correlate, a, v, mode)
 
 
 def vdot(a: Array, b: Array, /) -> Array:
