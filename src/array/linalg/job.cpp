@@ -10,6 +10,7 @@
 #include "array/value.hpp"
 #include "breakeven/creation.hpp"
 #include "breakeven/linalg.hpp"
+#include "core/config.hpp"
 #include "core/fail.hpp"
 #include "core/hash.hpp"
 

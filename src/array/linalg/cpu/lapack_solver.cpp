@@ -17,8 +17,8 @@ constexpr double kLeastThreadedSeconds = 1e-3;
 /// Calls of OpenBLAS take a lock, so only one more thread pays for each such time in a matrix.
 constexpr double kMatrixSecondsPerThread = 0.5e-6;
 
-/// With more, OpenBLAS's vectors make up for its lock.
-constexpr std::int64_t kMostSmallRightSides = 16;
+/// With more in its right sides, OpenBLAS's vectors make up for its lock.
+constexpr std::int64_t kMostSmallRightElements = 144;
 
 /// As a length of work memory, it asks LAPACK for the best one.
 constexpr std::int64_t kQuery = -1;
@@ -63,7 +63,7 @@ class LapackSolver final : public Solver {
   }
 
   void solve_lu(const Matrices& lu, const int* pivots, const Matrices& b) override {
-    if (small::takes(lu) && b.column_count <= kMostSmallRightSides) {
+    if (small::takes(lu) && b.row_count * b.column_count <= kMostSmallRightElements) {
       return share_small(lu, [&](Range range) { small::solve_lu(lu, pivots, b, range); });
     }
     const std::int64_t n = lu.row_count;

@@ -10,7 +10,7 @@
 namespace breakeven::detail::linalg::small {
 
 inline bool takes(const Matrices& a) {
-  return a.row_count <= (kind_of(a.dtype) == DTypeKind::complex ? 6 : 12);
+  return a.row_count <= (kind_of(a.dtype) == DTypeKind::complex ? 6 : 16);
 }
 
 void factor_lu(const Matrices& a, int* pivots, int* statuses, Range range);
