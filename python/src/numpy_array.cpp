@@ -18,7 +18,7 @@ PyTypeObject* handle_type = nullptr;
 PyTypeObject* host_type = nullptr;
 PyTypeObject* host_scalar_type = nullptr;
 HostNames host_names;
-double least_large_count = 65536;
+double least_large_count = 32768;
 
 namespace {
 

@@ -6,7 +6,9 @@
 
 #include <array>
 #include <cstddef>
+#include <optional>
 #include <string>
+#include <vector>
 
 #include "numpy_calls.hpp"
 #include "numpy_measures.hpp"
@@ -95,14 +97,26 @@ nb::object call_natively(const Rule& rule, const Call& call) {
   });
 }
 
-bool is_native_work(const Rule& rule, Arguments positional) {
-  if (positional.empty()) return false;
+/// Returns why NumPy is to run the call, or nothing if we are to try.
+std::optional<Reason> reason_for_numpy(const Rule& rule, Arguments positional) {
+  if (rule.natively.is_none()) return Reason::no_function;
+  if (positional.empty()) return Reason::declined;
   PyObject* first = positional[0];
-  if (rule.measure == Measure::temporary && !is_temporary(first)) return false;
-  if (rule.measure == Measure::first && !is_handle(first) && !is_host(first) && !is_array(first)) {
-    return false;
+  const double count = work_count(rule.measure, positional) * rule.weight;
+  const bool is_large = count >= large_count();
+  const Reason reason = is_large ? Reason::declined : Reason::small;
+  if (rule.measure == Measure::view) {
+    if (is_large && is_array(first)) return {};
+    if (is_large && is_handle(first)) adopt(handle_in(first));
+  } else if (rule.measure == Measure::temporary && !is_temporary(first)) {
+    return reason;
+  } else if (is_large) {
+    const bool has_array = is_handle(first) || is_host(first) || is_array(first);
+    if (rule.measure == Measure::first && !has_array) return reason;
+    begin_large_work();
+    return {};
   }
-  return is_large_work(work_count(rule.measure, positional) * rule.weight) || prefers_native(first);
+  return prefers_native(first) ? std::nullopt : std::optional(reason);
 }
 
 PyObject* call_function(PyObject* self, PyObject* const* values, std::size_t flagged_count,
@@ -116,11 +130,11 @@ PyObject* call_function(PyObject* self, PyObject* const* values, std::size_t fla
       if (auto result = apply_tiny(rule.tiny_op, values[0], values[1]))
         return result.release().ptr();
     }
-    Reason reason = rule.natively.is_none() ? Reason::no_function : Reason::small;
-    if (reason == Reason::small && is_native_work(rule, call.values.first(positional_count))) {
+    const auto chosen = reason_for_numpy(rule, call.values.first(positional_count));
+    if (!chosen) {
       if (nb::object result = call_natively(rule, call)) return result.release().ptr();
-      reason = Reason::declined;
     }
+    const Reason reason = chosen.value_or(Reason::declined);
     return run_in_numpy(rule.name, rule.is_reported ? reason : Reason::unreported, call.values,
                         [&](PyObject* const* arguments) {
                           return PyObject_Vectorcall(rule.in_numpy.ptr(), arguments,

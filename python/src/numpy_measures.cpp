@@ -51,8 +51,9 @@ double largest_count(Arguments arguments) {
 }  // namespace
 
 Measure measure_named(std::string_view name) {
-  constexpr std::array<std::string_view, 9> kNames{
-      "first", "temporary", "largest", "broadcast", "product", "outer", "shape", "range", "third"};
+  constexpr std::array<std::string_view, 11> kNames{"first",   "temporary", "view",    "second",
+                                                    "largest", "broadcast", "product", "outer",
+                                                    "shape",   "range",     "third"};
   const auto* found = std::ranges::find(kNames, name);
   if (found == kNames.end()) throw nb::value_error("unknown measure.");
   return static_cast<Measure>(found - kNames.begin());
@@ -62,7 +63,10 @@ double work_count(Measure measure, Arguments arguments) {
   switch (measure) {
     case Measure::first:
     case Measure::temporary:
+    case Measure::view:
       return count_of(lengths_of(arguments[0]));
+    case Measure::second:
+      return arguments.size() > 1 ? count_of(lengths_of(arguments[1])) : 0;
     case Measure::largest:
       return largest_count(arguments);
     case Measure::broadcast:

@@ -9,11 +9,13 @@
 
 namespace breakeven::python::numpy {
 
-/// Where a function's work shows in its arguments. Only with `first` and `temporary` may the native
+/// Where a function's work shows in its arguments. Only with the first three may the native
 /// function write to its first argument or return a view of it.
 enum class Measure : std::uint8_t {
   first,      ///< The size of the first.
   temporary,  ///< The same, if nothing else can see that array.
+  view,       ///< The same, but it may be no work at all, so it ends no loan.
+  second,     ///< The size of the second, which is looked up in the first.
   largest,    ///< The size of the largest, a list of arrays counting as one.
   broadcast,
   product,  ///< Of matrices.

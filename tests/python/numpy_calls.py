@@ -68,7 +68,7 @@ NATIVE = lines("""
     np.fft.irfft2(z, s=(4, 5)) # np.fft.fftn(t) # np.fft.ifftn(z, norm="forward")
     np.fft.rfftn(t, (2, 6), (0, 2)) # np.fft.irfftn(z) # np.fft.fftshift(m)
     np.fft.ifftshift(m, axes=1) # np.fft.fft(i)
-    np.array([v, i]) # np.asarray((m, m), int) # np.dot(t, m) # np.dot(t, 2.0) # np.vdot(z, z)
+    np.array([v, i]) # np.array((m, m), int) # np.dot(t, m) # np.dot(t, 2.0) # np.vdot(z, z)
     np.tensordot(t, m, 1) # np.tensordot(m, m) # np.einsum("ij,kj", m, s, optimize=True)
     np.convolve(v, k) # np.convolve(v, w[:4], "same") # np.convolve(i, [1, 2], "valid")
     np.correlate(z.ravel(), z[0]) # np.correlate(v, w[:4], "same") # np.correlate(v, k, "full")
@@ -138,6 +138,9 @@ OTHERS = lines("""
     np.linalg.inv(s * 0) # np.linalg.cholesky(-s) # np.linalg.solve(m, v)
     np.einsum("i,j->k", v, v)
     with np.errstate(under="raise"): v * 1e-200 * 1e-200
+    for x in np.nditer(v, op_flags=["readwrite"]): x[...] = 1
+    np.testing.assert_allclose(v, v + 1e-12) # np.testing.assert_array_equal(v, w)
+    np.lib.stride_tricks.sliding_window_view(v, 3) # np.emath.sqrt(v) # np.arange(12)[b]
     with np.errstate(divide="raise"): v / 0 # with np.errstate(invalid="raise"): np.sqrt(v)
     with np.errstate(over="raise"): t *= np.float32(3e38)
     with np.errstate(under="raise"): np.exp(v - 9999)

@@ -64,7 +64,7 @@ CALLS = {
 }
 
 
-@pytest.fixture(params=[20, 66_000], ids=["small", "large"])
+@pytest.fixture(params=[20, 33_000], ids=["small", "large"])
 def data(request):
     return ordinary(request.param, "float64", 1), ordinary((request.param, 3), "float64", 2)
 
@@ -129,7 +129,7 @@ def test_scikit_learn_with_array_api_dispatch(run_script):
             return components, Ridge(solver="svd").fit(x, y).predict(x)
 
         random = numpy.random.default_rng(0)
-        for row_count in (50, 9000):
+        for row_count in (50, 5000):
             x = random.normal(size=(row_count, 8)) * numpy.arange(1, 9)
             y = x.sum(axis=1) + random.normal(size=row_count)
             expected = fit(x, y)

@@ -75,8 +75,9 @@ def programs(quick: bool) -> Iterator[Case]:
                 for label, module in modules.items()
                 if module != "cupy" or is_array_program
             ]
-            # Small runs use no threads, so they can take turns.
-            timings = measure(entries, 0.01 if quick else 0.3, 5 if size == sizes[0] else 1)
+            # Runs that use no threads can take turns.
+            round_count = 1 if is_array_program and size_name != "small" else 5
+            timings = measure(entries, 0.01 if quick else 0.3, round_count)
             verdict = judge("time / NumPy's", best(timings[:1]), best(timings[1:2]), "at most", 1.3)
             case = Case(f"{name} {size_name}", timings, [verdict])
             if size_name == "large" and is_array_program:

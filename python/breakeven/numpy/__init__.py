@@ -15,6 +15,7 @@ from . import random as random
 ndarray = _array.ndarray
 ufunc = _dispatch.ufunc
 c_, r_, mgrid, ogrid = (_dispatch.Indexer(name) for name in ("c_", "r_", "mgrid", "ogrid"))
+nditer = _dispatch.pair("nditer", _numpy.nditer)  # It writes only to NumPy's own arrays.
 __version__ = _numpy.__version__
 __array_api_version__ = _numpy.__array_api_version__
 

@@ -40,6 +40,9 @@ class StandIn(type):
 
 
 class _ArrayClass(StandIn):
+    # Python has already accepted our own instances when it asks, and this needs no frame.
+    __instancecheck__ = type.__instancecheck__.__get__(numpy.ndarray)
+
     def __new__(cls, name: str, bases: tuple[type, ...], members: Any, **keywords: Any) -> Any:
         """A subclass of `ndarray` becomes one of NumPy's, which has the hooks that it needs."""
         bases = tuple(numpy.ndarray if base is ndarray else base for base in bases)
