@@ -19,8 +19,12 @@ set_source_files_properties(tests/cpp/paths_build_test.cpp tests/cpp/paths_file_
   COMPILE_DEFINITIONS BREAKEVEN_TEST_DATA="${PROJECT_SOURCE_DIR}/tests/data")
 
 set(test_cache BREAKEVEN_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache)
-add_test(NAME all COMMAND breakeven_tests --gtest_brief=1)
-set_tests_properties(all PROPERTIES ENVIRONMENT "${test_cache}")
+# In two halves, which can run side by side.
+foreach(half 0 1)
+  add_test(NAME all_${half} COMMAND breakeven_tests --gtest_brief=1)
+  set_tests_properties(all_${half} PROPERTIES
+    ENVIRONMENT "${test_cache};GTEST_TOTAL_SHARDS=2;GTEST_SHARD_INDEX=${half}")
+endforeach()
 foreach(simd baseline avx2)
   add_test(NAME kernels_${simd}
            COMMAND breakeven_tests --gtest_brief=1 --gtest_filter=Kernel*:*/Kernel*)

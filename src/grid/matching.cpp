@@ -68,20 +68,21 @@ Array matches_of(const Array& grid, const Array& pattern, double tolerance) {
 }
 
 /// Each cast is made anew, since one that two sums shared would be stored.
-double dot(const Array& first, const Array& second) {
+double sum_of_products(const Array& first, const Array& second) {
   return sum(astype(first, DType::float64) * astype(second, DType::float64)).item<double>();
 }
 
 /// A grid, scaled if need be so that its squares stay in range. A long decay makes them underflow.
 struct Vector {
   // Ops on memory that another library shares do not fuse, so the casts would all be stored.
-  explicit Vector(const Array& grid) : cells(copy(grid)), squared_length(dot(cells, cells)) {
+  explicit Vector(const Array& grid)
+      : cells(copy(grid)), squared_length(sum_of_products(cells, cells)) {
     constexpr double kSafeSquare = 1e150;
     if (squared_length > 1 / kSafeSquare && squared_length < kSafeSquare) return;
     const auto greatest = max(abs(astype(cells, DType::float64))).item<double>();
     if (greatest == 0) return;
     cells = astype(cells, DType::float64) / greatest;
-    squared_length = dot(cells, cells);
+    squared_length = sum_of_products(cells, cells);
   }
 
   Array cells;
@@ -123,7 +124,7 @@ double similarity(const Array& grid, const Array& other) {
     return first.squared_length == second.squared_length ? 1 : 0;
   }
   const double lengths = std::sqrt(first.squared_length * second.squared_length);
-  return std::clamp(dot(first.cells, second.cells) / lengths, -1.0, 1.0);
+  return std::clamp(sum_of_products(first.cells, second.cells) / lengths, -1.0, 1.0);
 }
 
 }  // namespace breakeven::detail::grid

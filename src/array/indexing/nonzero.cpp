@@ -22,7 +22,7 @@ std::int64_t block_count_of(std::int64_t size) { return divide_up(size, kMaskBlo
 
 /// Writes how many true elements come before each block, and last how many there are in all.
 void count_blocks(Queue& queue, const std::uint8_t* mask, std::int64_t size, std::int64_t* starts) {
-  queue.for_each(block_count_of(size), CountTrue{mask, size, starts}, kMaskBlockLength / 2);
+  queue.for_each(block_count_of(size), CountTrue{mask, size, starts}, kMaskBlockLength / 2.0);
   prefix_sum(queue, starts, block_count_of(size), starts);
 }
 

@@ -84,7 +84,7 @@ Array solve(std::string_view op, const Problem& problem, std::uint64_t axes, DTy
   };
   Shape result_shape;
   for (const std::int64_t axis : order) result_shape.push_back(problem.result_shape[axis]);
-  const Array result = method(
+  Array result = method(
       {op, prepare(problem.signal, arranged.geometry.signal_distance),
        prepare(problem.kernel, arranged.geometry.kernel_distance), arranged.geometry,
        convert(to_constant(op, problem.fill, problem.fill.dtype()), problem.fill.dtype(), dtype),

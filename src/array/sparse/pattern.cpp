@@ -27,8 +27,7 @@ std::optional<Array> cut_long_runs(Array& starts) {
   const Array origins = starts - first_pieces * kLongestPiece;
   // The end of the last run is one more start.
   const Array repeated = repeat(origins, concat(std::array{counts, ones({1}, DType::int64)}));
-  const Array pieces =
-      astype(repeated + arange(0, repeated.size()) * kLongestPiece, starts.dtype());
+  Array pieces = astype(repeated + arange(0, repeated.size()) * kLongestPiece, starts.dtype());
   starts = first_pieces;
   return pieces;
 }

@@ -12,21 +12,18 @@
 
 namespace breakeven::detail::paths {
 
-#define BREAKEVEN_LIBARCHIVE_FUNCTIONS(X)                                                        \
-  X(read_new)                                                                                    \
-  X(read_free)                                                                                   \
-  X(read_open1)                                                                                  \
-  X(read_set_callback_data) X(read_set_read_callback) X(read_set_skip_callback)                  \
-      X(read_set_seek_callback) X(read_set_options) X(read_next_header) X(read_data) X(format)   \
-          X(read_header_position) X(read_support_format_tar) X(read_support_format_raw)          \
-              X(read_support_format_empty) X(read_support_format_zip_seekable)                   \
-                  X(read_support_filter_xz) X(read_support_filter_zstd)                          \
-                      X(read_support_filter_bzip2) X(read_support_filter_lz4)                    \
-                          X(read_support_filter_lzip) X(read_support_filter_compress)            \
-                              X(filter_bytes) X(filter_count) X(error_string) X(entry_pathname)  \
-                                  X(entry_symlink) X(entry_hardlink) X(entry_mode) X(entry_size) \
-                                      X(entry_size_is_set) X(entry_uid) X(entry_gid)             \
-                                          X(entry_mtime) X(entry_mtime_nsec) X(entry_mtime_is_set)
+// clang-format off
+#define BREAKEVEN_LIBARCHIVE_FUNCTIONS(X) \
+  X(read_new) X(read_free) X(read_open1) X(read_set_callback_data) X(read_set_read_callback) \
+  X(read_set_skip_callback) X(read_set_seek_callback) X(read_set_options) X(read_next_header) \
+  X(read_data) X(format) X(read_header_position) X(read_support_format_tar) \
+  X(read_support_format_raw) X(read_support_format_empty) X(read_support_format_zip_seekable) \
+  X(read_support_filter_xz) X(read_support_filter_zstd) X(read_support_filter_bzip2) \
+  X(read_support_filter_lz4) X(read_support_filter_lzip) X(read_support_filter_compress) \
+  X(filter_bytes) X(filter_count) X(error_string) X(entry_pathname) X(entry_symlink) \
+  X(entry_hardlink) X(entry_mode) X(entry_size) X(entry_size_is_set) X(entry_uid) X(entry_gid) \
+  X(entry_mtime) X(entry_mtime_nsec) X(entry_mtime_is_set)
+// clang-format on
 
 /// libarchive's functions, without their prefix. It needs a dozen other libraries, which would slow
 /// the start of every process, so it is opened on first use.
