@@ -22,6 +22,10 @@ double least_large_count = 32768;
 
 namespace {
 
+/// Handles come and go with every op, and the allocator would add a tenth to a small one's time.
+std::array<Handle*, 32> spare_handles;
+std::size_t spare_count = 0;
+
 void deallocate(PyObject* self) {
   Handle& handle = handle_in(self);
   if (handle.weak_references != nullptr) PyObject_ClearWeakRefs(self);
@@ -31,7 +35,11 @@ void deallocate(PyObject* self) {
     release(handle);
   }
   Py_XDECREF(handle.base);
-  PyObject_Free(self);
+  if (spare_count < spare_handles.size()) {
+    spare_handles[spare_count++] = &handle;
+  } else {
+    PyObject_Free(self);
+  }
   Py_DECREF(reinterpret_cast<PyObject*>(handle_type));
 }
 
@@ -144,7 +152,8 @@ double large_count() {
 }
 
 nb::object make_handle(nb::object elements) {
-  auto* handle = static_cast<Handle*>(PyObject_Malloc(sizeof(Handle)));
+  Handle* handle = spare_count > 0 ? spare_handles[--spare_count]
+                                   : static_cast<Handle*>(PyObject_Malloc(sizeof(Handle)));
   if (handle == nullptr) throw std::bad_alloc();
   *handle = {};
   (is_host(elements.ptr()) ? handle->host : handle->native) = elements.ptr();

@@ -187,7 +187,7 @@ nb::object HostCall::from_host(nb::object result, int depth) {
   return result;
 }
 
-nb::object HostCall::finish(nb::object result) {
+nb::object HostCall::finish_any(nb::object result) {
   result = from_host(std::move(result), 0);
   if (has_borrowed_) {
     arguments_.clear();

@@ -55,6 +55,9 @@ class References {
   std::size_t count_ = 0;
 };
 
+/// Returns a handle to `host`, a new NumPy array that may be a view of the handle `source`.
+nb::object handle_from(nb::object host, PyObject* source);
+
 /// A call's arguments, with NumPy arrays in place of handles.
 class HostCall {
  public:
@@ -63,6 +66,8 @@ class HostCall {
       if (is_handle(argument) && handle_in(argument).host != nullptr) {
         arrays_.add(nb::borrow(argument));
         arguments_.add(nb::borrow(handle_in(argument).host));
+      } else if (PyFloat_CheckExact(argument) || PyLong_CheckExact(argument)) {
+        arguments_.add(nb::borrow(argument));
       } else {
         arguments_.add(to_host(argument, 0));
       }
@@ -71,9 +76,15 @@ class HostCall {
   [[nodiscard]] PyObject* const* arguments() const { return arguments_.all().data(); }
 
   /// Returns NumPy's result with handles in place of its arrays, and ends the call's loans.
-  nb::object finish(nb::object result);
+  nb::object finish(nb::object result) {
+    PyObject* object = result.ptr();
+    const bool is_new_array = is_host(object) && Py_REFCNT(object) == 1 && holds_numbers(object);
+    if (has_borrowed_ || !is_new_array) return finish_any(std::move(result));
+    return handle_from(std::move(result), arrays_.all().empty() ? nullptr : arrays_.all().front());
+  }
 
  private:
+  nb::object finish_any(nb::object result);
   nb::object to_host(PyObject* object, int depth);
   nb::object items_to_host(PyObject* sequence, int depth);
   nb::object from_host(nb::object result, int depth);
@@ -98,9 +109,6 @@ PyObject* run_in_numpy(std::string_view name, Reason reason, Arguments arguments
   if (is_reported) report_call(name, reason, start_seconds);
   return call.finish(std::move(owned)).release().ptr();
 }
-
-/// Returns a handle to `host`, a new NumPy array that may be a view of the handle `source`.
-nb::object handle_from(nb::object host, PyObject* source);
 
 /// Runs `invoke` on `arguments` with Arrays in place of handles and NumPy arrays.
 ///

@@ -82,6 +82,12 @@ PyObject* host_for_short_cut(PyObject* self, PyObject* key) {
   return is_small ? host : nullptr;
 }
 
+/// Says whether `key` is one index array or mask that picks few elements of a NumPy array.
+bool is_small_host_work(PyObject* self, PyObject* key) {
+  return handle_in(self).host != nullptr && is_handle(key) && handle_in(key).host != nullptr &&
+         selected_count(lengths_of(self), key) < large_count() && !detail::is_recording();
+}
+
 PyObject* get(PyObject* self, PyObject* key) {
   return guarded([&]() -> PyObject* {
     if (PyObject* host = host_for_short_cut(self, key)) {
@@ -91,6 +97,13 @@ PyObject* get(PyObject* self, PyObject* key) {
       PyObject* part = host_get(host, key);
       if (part == nullptr || !is_host(part)) return part;
       return handle_from(nb::steal(part), self).release().ptr();
+    }
+    if (is_small_host_work(self, key)) {
+      const nb::object host = nb::borrow(handle_in(self).host);
+      const nb::object picks = nb::borrow(handle_in(key).host);
+      PyObject* part = PyObject_GetItem(host.ptr(), picks.ptr());
+      return part == nullptr || !is_host(part) ? part
+                                               : make_handle(nb::steal(part)).release().ptr();
     }
     constexpr Operator kGet{"take", call_binary<PyObject_GetItem>, call_binary<PyObject_GetItem>};
     const bool is_view = is_basic(key);

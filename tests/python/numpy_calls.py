@@ -141,6 +141,7 @@ OTHERS = lines("""
     for x in np.nditer(v, op_flags=["readwrite"]): x[...] = 1
     np.testing.assert_allclose(v, v + 1e-12) # np.testing.assert_array_equal(v, w)
     np.lib.stride_tricks.sliding_window_view(v, 3) # np.emath.sqrt(v) # np.arange(12)[b]
+    m[np.array(1)][0] = 0 # v[np.array(1)] # v[v] # m[k + 5]
     with np.errstate(divide="raise"): v / 0 # with np.errstate(invalid="raise"): np.sqrt(v)
     with np.errstate(over="raise"): t *= np.float32(3e38)
     with np.errstate(under="raise"): np.exp(v - 9999)

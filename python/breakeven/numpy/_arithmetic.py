@@ -12,6 +12,7 @@ from .._core import Array
 from ._layout import iscomplexobj, our_dtype, require
 
 _Function = Callable[..., Array]
+_Count: Any = type(numpy.count_nonzero(1))  # It depends on NumPy's version.
 
 
 def _floats(x: Any) -> Array:
@@ -70,8 +71,9 @@ def round_to(a: Array, decimals: int = 0) -> Array:
 
 def isclose(a: Array, b: Any, rtol: float = 1e-5, atol: float = 1e-8) -> Array:
     a = _floats(a)
-    other = b if type(b) is float else _floats(b)
-    return (abs(a - other) <= atol + rtol * abs(other)) & be.isfinite(other) | (a == other)
+    other: Any = b if type(b) is float else _floats(b)
+    is_near = be.less_equal(abs(a - other), atol + rtol * abs(other))
+    return is_near & be.isfinite(other) | be.equal(a, other)
 
 
 def allclose(a: Array, b: Any, rtol: float = 1e-5, atol: float = 1e-8) -> bool:
@@ -104,7 +106,11 @@ def _spread(function: _Function) -> _Function:
     return reduce
 
 
-count_nonzero = _plain(be.count_nonzero)
+def count_nonzero(a: Array, axis: Any = None, *, keepdims: bool = False) -> Any:
+    counts = be.count_nonzero(a, axis=axis, keepdims=keepdims)
+    return _Count(int(counts)) if axis is None and not keepdims else counts
+
+
 ptp = _plain(lambda a, **options: be.max(a, **options) - be.min(a, **options))
 
 REDUCTIONS: dict[str, _Function] = {
