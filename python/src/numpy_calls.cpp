@@ -76,6 +76,12 @@ bool is_plain_value(PyObject* object) {
          nb::isinstance(object, host_names.dtype);
 }
 
+nb::object copy_to_host(const Array& x) {
+  nb::object host = host_names.empty(to_tuple(x.shape()), host_dtype(x.dtype()));
+  x.copy_to(host_in(host.ptr()).data, x.dtype());
+  return host;
+}
+
 bool is_refusal(const nb::python_error& error) {
   return error.matches(PyExc_TypeError) || error.matches(PyExc_ValueError) ||
          error.matches(PyExc_IndexError) || error.matches(PyExc_OverflowError);
@@ -222,9 +228,17 @@ nb::object from_native(nb::object array) {
   const bool is_small = static_cast<double>(x.size()) < large_count() && Access::is_writable(x) &&
                         Access::storage(x).use_count() == 1;
   if (!is_scalar && !is_small) return make_handle(std::move(array));
-  nb::object host = host_names.empty(to_tuple(x.shape()), host_dtype(x.dtype()));
-  x.copy_to(host_in(host.ptr()).data, x.dtype());
+  nb::object host = copy_to_host(x);
   return is_scalar ? nb::object(host[nb::tuple()]) : make_handle(std::move(host));
+}
+
+nb::object source_for_write(PyObject* source) {
+  if (!is_handle(source) || handle_in(source).host != nullptr ||
+      count_of(lengths_of(source)) >= large_count() || !is_passing_use(handle_in(source))) {
+    return nb::borrow(source);
+  }
+  const nb::object part = nb::borrow(handle_in(source).native);
+  return copy_to_host(array_in(part));
 }
 
 nb::object run_natively(Arguments arguments,

@@ -151,6 +151,10 @@ PyObject* call_binary(PyObject* const* operands) {
 /// Tries `op` natively if `is_native`. Else NumPy runs it, for `reason`.
 PyObject* run(const Operator& op, Arguments operands, bool is_native, Reason reason);
 
+/// Returns what a write should read from: `source`, or a copy if it is a small part of an Array, so
+/// that the rest of that stays where it is.
+nb::object source_for_write(PyObject* source);
+
 /// Returns an Array as the program should see it: a scalar, or a handle.
 nb::object from_native(nb::object array);
 

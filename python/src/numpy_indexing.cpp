@@ -128,8 +128,9 @@ int assign(PyObject* self, PyObject* key, PyObject* value) {
           static const auto host_assign =
               reinterpret_cast<objobjargproc>(PyType_GetSlot(host_type, Py_mp_ass_subscript));
           const nb::object kept = nb::borrow(host);
-          const nb::object source =
-              nb::borrow(is_handle(value) ? host_of(handle_in(value)) : value);
+          if (!is_handle(value)) return host_assign(host, key, value);
+          nb::object source = source_for_write(value);
+          if (source.is(value)) source = nb::borrow(host_of(handle_in(value)));
           return host_assign(host, key, source.ptr());
         }
         const bool is_native = writes_natively(self, selected_count(lengths_of(self), key));

@@ -49,6 +49,9 @@ bool holds_wide_reals(PyObject* object) {
 
 /// The powers in laws of force and radiation cost a few products, within 3 ULP, instead of a `pow`.
 PyObject* native_power(PyObject* const* operands) {
+  // NumPy's dtype for a power of booleans depends on the exponent's value.
+  if (is_array(operands[0]) && array_in(operands[0]).dtype() == DType::bool_)
+    return Py_NewRef(Py_NotImplemented);
   const std::optional<Scalar> number = exact_number(operands[1]);
   if (holds_wide_reals(operands[0]) && number && kind_of(number->dtype()) != DTypeKind::complex) {
     const Array& x = array_in(operands[0]);
@@ -112,9 +115,10 @@ PyObject* in_place(PyObject* self, PyObject* other) {
   return guarded([&] {
     constexpr TinyOp kTiny = tiny_op_named(kName.text.data());
     if (nb::object result = apply_tiny(kTiny, self, other, true)) return result.release().ptr();
+    const bool is_native = writes_natively(self, count_of(lengths_of(self)));
+    const nb::object source = is_native ? nb::borrow(other) : source_for_write(other);
     return run({kName.text.data(), call_binary<kFunction>, call_binary<kFunction>},
-               std::array{self, other}, writes_natively(self, count_of(lengths_of(self))),
-               Reason::small);
+               std::array{self, source.ptr()}, is_native, Reason::small);
   });
 }
 

@@ -142,6 +142,9 @@ OTHERS = lines("""
     np.testing.assert_allclose(v, v + 1e-12) # np.testing.assert_array_equal(v, w)
     np.lib.stride_tricks.sliding_window_view(v, 3) # np.emath.sqrt(v) # np.arange(12)[b]
     m[np.array(1)][0] = 0 # v[np.array(1)] # v[v] # m[k + 5]
+    np.roll(v, 0)[0] = 0 # np.tile(v, 1)[0] = 0 # np.concatenate([v])[0] = 0 # np.pad(v, 0)[0] = 0
+    (+v)[0] = 0 # np.sum(m, axis=())[0] = 0 # np.meshgrid(v)[0][0] = 0 # np.array([v])[0] = 0
+    np.flip(v)[0] = 0 # np.linalg.matrix_power(s, 1)[0] = 0 # m.argmax((0, 1)) # v[:] = 1j
     with np.errstate(divide="raise"): v / 0 # with np.errstate(invalid="raise"): np.sqrt(v)
     with np.errstate(over="raise"): t *= np.float32(3e38)
     with np.errstate(under="raise"): np.exp(v - 9999)

@@ -101,10 +101,15 @@ def test_the_edges_of_a_grid_stay_on_its_device(gpu):
     with be.use_device(gpu):
         u = grid()
 
+    probe = np.zeros(4)
+
     def step():
         u[1:-1, 1:-1] = u[2:, 1:-1] * 0.5
         u[0], u[-1] = u[1], u[-2]
         u[:, 0], u[:, -1] = 0, u[:, -2] * 2
+        probe[:] = u[9, :4]
+        probe[:] += u[8, :4]
+        assert probe[1] == u[9, 1] + u[8, 1]
 
     for _ in range(5):
         step()

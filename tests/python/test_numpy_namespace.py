@@ -134,6 +134,15 @@ def test_attributes_and_errors(all_large):
     check_all(numpy_calls.OTHERS)
 
 
+@pytest.mark.parametrize("dtype", ["float32", "float16", "uint8", "bool", "complex64"])
+def test_other_dtypes(dtype, monkeypatch):
+    for name in "vwms":
+        values = INPUTS[name] if numpy.dtype(dtype).kind in "fc" else abs(INPUTS[name] * 3)
+        monkeypatch.setitem(INPUTS, name, values.astype(dtype))
+    with large_from(0):
+        check_all(call for call in numpy_calls.NATIVE if call != "np.argsort(v)")  # It has ties.
+
+
 def is_ufunc(name):
     return isinstance(getattr(numpy, name, None), numpy.ufunc)
 

@@ -1,6 +1,7 @@
 """NumPy's signatures over our element-wise functions, reductions and sorting."""
 
 import math
+import operator
 from collections.abc import Callable
 from typing import Any
 
@@ -88,6 +89,13 @@ def _plain(function: _Function, default_axis: int | None = None) -> _Function:
     return reduce
 
 
+def _position(function: _Function) -> _Function:
+    def reduce(a: Array, axis: int | None = None, *, keepdims: bool = False) -> Array:
+        return function(a, axis=axis if axis is None else operator.index(axis), keepdims=keepdims)
+
+    return reduce
+
+
 def _total(function: _Function, default_axis: int | None = None) -> _Function:
     def reduce(
         a: Array, axis: Any = default_axis, dtype: Any = None, *, keepdims: bool = False
@@ -114,10 +122,9 @@ def count_nonzero(a: Array, axis: Any = None, *, keepdims: bool = False) -> Any:
 ptp = _plain(lambda a, **options: be.max(a, **options) - be.min(a, **options))
 
 REDUCTIONS: dict[str, _Function] = {
-    **{
-        name: _plain(getattr(be, name))
-        for name in ("all", "any", "argmax", "argmin", "max", "mean", "min")
-    },
+    **{name: _plain(getattr(be, name)) for name in ("all", "any", "max", "mean", "min")},
+    "argmax": _position(be.argmax),
+    "argmin": _position(be.argmin),
     "amax": _plain(be.max),
     "amin": _plain(be.min),
     "sum": _total(be.sum),

@@ -24,7 +24,7 @@ def _as_result(name: str, parts: Any) -> Any:
 
 def _matrices(a: Any) -> Array:
     x = be.asarray(a)
-    require(x.dtype != be.float16)  # NumPy refuses it.
+    require(x.dtype != be.float16)  # NumPy mostly refuses it.
     return x
 
 
@@ -106,11 +106,11 @@ def lstsq(a: Any, b: Any, rcond: float | None = None) -> tuple[Any, ...]:
 
 
 def matrix_power(a: Array, n: int) -> Array:
-    return a if n == 1 else linalg.matrix_power(a, n)
+    return a if n == 1 else linalg.matrix_power(_matrices(a), n)
 
 
 def norm(x: Array, ord: Any = None, axis: Any = None, keepdims: bool = False) -> Array:
-    return linalg.norm(x, ord, axis, keepdims)
+    return linalg.norm(_matrices(x), ord, axis, keepdims)
 
 
 def dot(a: Any, b: Any) -> Array:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from .. import fft
-from .._core import Array
+from .._core import Array, float16
 from ._layout import require
 
 _Function = Callable[..., Array]
@@ -12,6 +12,7 @@ _Function = Callable[..., Array]
 
 def _along_one_axis(function: _Function) -> _Function:
     def transform(a: Array, n: int | None = None, axis: int = -1, norm: Any = None) -> Array:
+        require(a.dtype != float16)  # NumPy scales that in float16.
         return function(a, n, axis, "backward" if norm is None else norm)
 
     return transform
@@ -20,6 +21,7 @@ def _along_one_axis(function: _Function) -> _Function:
 def _along_axes(function: _Function, default_axes: tuple[int, int] | None) -> _Function:
     def transform(a: Array, s: Any = None, axes: Any = default_axes, norm: Any = None) -> Array:
         require(s is None or axes is not None)  # NumPy warns of that.
+        require(a.dtype != float16)
         return function(a, s, axes, "backward" if norm is None else norm)
 
     return transform
