@@ -109,11 +109,11 @@ def test_the_edges_of_a_grid_stay_on_its_device(gpu):
         u[:, 0], u[:, -1] = 0, u[:, -2] * 2
         probe[:] = u[9, :4]
         probe[:] += u[8, :4]
-        assert probe[1] == u[9, 1] + u[8, 1]
 
     for _ in range(5):
         step()
         assert be.asarray(u, copy=False).resident_on == (gpu,)
+    assert probe[1] == u[9, 1] + u[8, 1]
 
 
 def test_a_loop_over_elements_makes_no_transfer_for_each(gpu):
