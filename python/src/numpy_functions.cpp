@@ -76,7 +76,7 @@ nb::object call_natively(const Rule& rule, const Call& call) {
     if (is_keyword) keywords.append(nb::handle(keyword));
   }
   const std::size_t positional_count = values.size() - keywords.size();
-  const nb::object names = keywords.size() == 0 ? nb::object() : nb::tuple(keywords);
+  const nb::object names = keywords.empty() ? nb::object() : nb::tuple(keywords);
   const auto invoke = [&](PyObject* const* arguments) {
     return PyObject_Vectorcall(rule.natively.ptr(), arguments, positional_count, names.ptr());
   };

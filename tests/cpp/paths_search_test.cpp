@@ -180,7 +180,7 @@ TEST_P(KernelPathSearch, AgreesWithFnmatchOnRandomPatterns) {
     std::string pattern = pick_several(pieces, 5);
     const bool is_substring = round % 3 == 0;
     if (round % 3 < 2) {  // A part of a path, so that long patterns match too.
-      const std::string path = narrow_by_id[1 + engine() % narrow_paths.size()];
+      const std::string& path = narrow_by_id[1 + engine() % narrow_paths.size()];
       pattern = path.substr(engine() % path.size(), 1 + engine() % (round % 2 == 0 ? 8 : 100));
       std::erase(pattern, '\xe3');
       if (!is_substring) pattern.insert(engine() % (pattern.size() + 1), pick(pieces));

@@ -2,6 +2,8 @@
 
 import inspect
 import operator
+import re
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -22,7 +24,8 @@ from oracle import (
 
 import breakeven as be
 
-OPS = sorted(name for name, value in vars(be).items() if inspect.isbuiltin(value))
+TABLE = Path(__file__).parents[2] / "include" / "breakeven" / "detail" / "op_table.inc"
+OPS = sorted(re.findall(r"^BREAKEVEN_OP\((\w+),", TABLE.read_text(), re.MULTILINE))
 ROUNDED = {
     *("acos", "acosh", "asin", "asinh", "atan", "atan2", "atanh", "cos", "cosh", "exp", "expm1"),
     *("hypot", "log", "log10", "log1p", "log2", "logaddexp", "pow", "sin", "sinh", "tan", "tanh"),

@@ -47,7 +47,7 @@ def _reference(entries: Entries, x: NDArray[Any]) -> Reference:
     data, (rows, columns) = entries
     last = x if x.ndim == 1 else x[:, -1]
     picked = spread_over(len(x), 1000)
-    expected = np.bincount(rows, data * last[columns], len(x))[picked]
+    expected = np.bincount(rows, data * last[columns], len(x))[picked].astype(np.float64)
     return Reference(picked if x.ndim == 1 else (picked, -1), expected, 1e-12)
 
 
