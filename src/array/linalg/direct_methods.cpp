@@ -4,6 +4,7 @@
 #include <utility>
 #include <vector>
 
+#include "array/cast_to.hpp"
 #include "array/linalg/job.hpp"
 #include "array/linalg/operands.hpp"
 #include "breakeven/linalg.hpp"
@@ -14,6 +15,7 @@ namespace breakeven::linalg {
 namespace {
 
 using namespace detail::linalg;
+using detail::cast_to;
 using detail::Queue;
 
 constexpr std::string_view kSingular = "is singular. For a least-squares answer, use lstsq or pinv";
@@ -62,7 +64,7 @@ std::vector<Array> determinants(std::string_view op, const Array& x, bool has_lo
   const DType dtype = working_dtype(x.dtype());
   std::vector<detail::Routine::Output> outputs{{dtype, batch_of(x)}};
   if (has_logarithms) outputs.push_back({detail::real_dtype(dtype), batch_of(x)});
-  return factorize(op, {cast(x, dtype)}, std::move(outputs), lu_cost(x, 0), [&](Job& job) {
+  return factorize(op, {cast_to(x, dtype)}, std::move(outputs), lu_cost(x, 0), [&](Job& job) {
     const Lu lu = factor_lu(job);
     Queue& queue = job.queue();
     const std::int64_t n = lu.factors.row_count;
@@ -123,7 +125,7 @@ Array solve(const Array& a, const Array& b) {
 Array inv(const Array& x) {
   check_square("inv", x);
   const DType dtype = working_dtype(x.dtype());
-  return narrow(std::move(factorize("inv", {cast(x, dtype)}, {{dtype, x.shape()}},
+  return narrow(std::move(factorize("inv", {cast_to(x, dtype)}, {{dtype, x.shape()}},
                                     lu_cost(x, static_cast<double>(row_count_of(x))), invert)[0]),
                 x.dtype());
 }
@@ -149,7 +151,7 @@ Array cholesky(const Array& x, bool upper) {
   };
   const Cost cost{0.6 * n * n * n, 25e-9, 1e-6, kMostBatchedCholeskyLength};
   return narrow(
-      std::move(factorize("cholesky", {cast(x, dtype)}, {{dtype, x.shape()}}, cost, work)[0]),
+      std::move(factorize("cholesky", {cast_to(x, dtype)}, {{dtype, x.shape()}}, cost, work)[0]),
       x.dtype());
 }
 
@@ -164,7 +166,7 @@ QrResult qr(const Array& x, QrMode mode) {
   const double flops = 4 * static_cast<double>(m) * static_cast<double>(std::min(m, n)) *
                        static_cast<double>(n + q_column_count);
   std::vector<Array> results =
-      factorize("qr", {cast(x, dtype)},
+      factorize("qr", {cast_to(x, dtype)},
                 {{dtype, batch_of(x, {m, q_column_count})}, {dtype, batch_of(x, {r_row_count, n})}},
                 {flops, 150e-9, 8e-6, kMostBatchedQrLength},
                 [&](Job& job) { factor_qr(job, q_column_count, r_row_count); });

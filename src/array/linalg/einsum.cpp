@@ -3,6 +3,7 @@
 #include <utility>
 #include <vector>
 
+#include "array/cast_to.hpp"
 #include "array/graph.hpp"
 #include "array/linalg/contraction_order.hpp"
 #include "array/linalg/operands.hpp"
@@ -17,6 +18,7 @@ namespace {
 
 using namespace detail::linalg;
 using detail::Access;
+using detail::cast_to;
 
 /// As in NumPy. It bounds the time that finding an order takes.
 constexpr std::size_t kMostOperands = 64;
@@ -94,7 +96,7 @@ void reduce(Tensor& tensor, const LabelSet& kept) {
       axes.push_back(static_cast<std::int64_t>(axis));
     }
   }
-  if (!axes.empty()) tensor = {cast(sum(tensor.array, axes), tensor.array.dtype()), labels};
+  if (!axes.empty()) tensor = {cast_to(sum(tensor.array, axes), tensor.array.dtype()), labels};
 }
 
 /// Multiplies element by element, and sums in the same pass.
@@ -177,7 +179,7 @@ Array einsum(std::string_view subscripts, std::span<const Array> operands) {
   }
   Tensor& result = tensors[0];
   reduce(result, output);
-  result.array = cast(std::move(result.array), dtype);
+  result.array = cast_to(std::move(result.array), dtype);
   Array arranged = result.arranged(parsed.output);
   detail::checked_size("einsum", arranged.shape(), item_size(dtype));
   // Without axes it stands for a number, which later writes to the operand must not change.

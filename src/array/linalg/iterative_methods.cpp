@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "array/cast_to.hpp"
 #include "array/linalg/job.hpp"
 #include "array/linalg/operands.hpp"
 #include "array/linalg/singular_values.hpp"
@@ -15,6 +16,7 @@ namespace breakeven::linalg {
 namespace {
 
 using namespace detail::linalg;
+using detail::cast_to;
 using detail::Queue;
 using detail::real_dtype;
 
@@ -86,7 +88,7 @@ std::vector<Array> decompose(std::string_view op, const Array& x, Vectors vector
     cost = {cost.flops + 6 * times_area(is_full ? longer : shorter) + 8 * cube(shorter), 1e-6,
             100e-6, kMostJacobiLength};
   }
-  return factorize(op, {cast(x, dtype)}, std::move(outputs), cost,
+  return factorize(op, {cast_to(x, dtype)}, std::move(outputs), cost,
                    [vectors](Job& job) { decompose(job, vectors); });
 }
 
@@ -102,7 +104,7 @@ std::vector<Array> diagonalize_hermitian(std::string_view op, const Array& x, bo
   }
   const Cost cost{(has_vectors ? 12 : 5) * cube(n), has_vectors ? 600e-9 : 250e-9, 20e-6,
                   kMostJacobiLength};
-  return factorize(op, {cast(x, dtype)}, std::move(outputs), cost, [=](Job& job) {
+  return factorize(op, {cast_to(x, dtype)}, std::move(outputs), cost, [=](Job& job) {
     const Part part = upper ? Part::upper : Part::lower;
     const std::optional<Matrices> a = job.load_finite(job.input(0), part);
     if (!a) return;
@@ -151,7 +153,7 @@ std::vector<Array> diagonalize(std::string_view op, const Array& x, bool has_vec
   const std::int64_t n = row_count_of(x);
   std::vector<detail::Routine::Output> outputs{{complex_dtype, batch_of(x, {n})}};
   if (has_vectors) outputs.push_back({complex_dtype, x.shape()});
-  return factorize(op, {cast(x, dtype)}, std::move(outputs),
+  return factorize(op, {cast_to(x, dtype)}, std::move(outputs),
                    {(has_vectors ? 60 : 40) * cube(n), 1e-6, 300e-6},
                    [has_vectors](Job& job) { diagonalize(job, has_vectors); });
 }

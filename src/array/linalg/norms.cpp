@@ -1,6 +1,7 @@
 #include <cmath>
 #include <utility>
 
+#include "array/cast_to.hpp"
 #include "array/linalg/operands.hpp"
 #include "array/linalg/singular_values.hpp"
 #include "array/space.hpp"
@@ -14,6 +15,7 @@ namespace breakeven::linalg {
 namespace {
 
 using namespace detail::linalg;
+using detail::cast_to;
 using detail::fail;
 
 /// Returns the largest or else the smallest of magnitudes. The largest of none is zero.
@@ -46,7 +48,7 @@ Array norm_of_matrices(std::string_view op, const Array& x, NormOrder order) {
                  number > 0);
 }
 
-Array widened(const Array& x) { return cast(x, working_dtype(x.dtype())); }
+Array widened(const Array& x) { return cast_to(x, working_dtype(x.dtype())); }
 
 Array norm_in(std::string_view op, const Array& x, const Shape& axes, bool keepdims,
               NormOrder order) {

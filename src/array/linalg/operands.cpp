@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "array/cast_to.hpp"
 #include "breakeven/creation.hpp"
 #include "breakeven/elementwise.hpp"
 #include "breakeven/linalg.hpp"
@@ -34,8 +35,6 @@ void check_square(std::string_view op, const Array& x) {
   }
 }
 
-Array cast(Array x, DType dtype) { return x.dtype() == dtype ? std::move(x) : astype(x, dtype); }
-
 Array narrow(Array result, DType dtype) {
   return is_half(dtype) ? astype(result, dtype) : std::move(result);
 }
@@ -50,14 +49,14 @@ Array squares_of(const Array& x) {
 
 Array sum_of_products(const Array& x1, const Array& x2, const Axes& axes) {
   const DType dtype = result_type(x1.dtype(), x2.dtype());
-  return cast(sum(is_half(dtype) ? astype(x1, DType::float32) * x2 : x1 * x2, axes), dtype);
+  return cast_to(sum(is_half(dtype) ? astype(x1, DType::float32) * x2 : x1 * x2, axes), dtype);
 }
 
 System::System(std::string_view op, const Array& left, const Array& right)
     : dtype(result_type(inexact_dtype(left.dtype()), inexact_dtype(right.dtype()))),
       has_vector(right.ndim() == 1),
-      a(cast(left, working_dtype(dtype))),
-      b(cast(has_vector ? expand_dims(right, {1}) : right, a.dtype())) {
+      a(cast_to(left, working_dtype(dtype))),
+      b(cast_to(has_vector ? expand_dims(right, {1}) : right, a.dtype())) {
   if (b.ndim() == 0 || row_count_of(b) != row_count_of(a)) {
     fail<ShapeError>(
         "{}: shapes {} and {} do not fit: the second needs {} rows. Unless it has one axis, its "

@@ -28,9 +28,6 @@ constexpr DType working_dtype(DType dtype) {
   return is_half(dtype) ? DType::float32 : inexact_dtype(dtype);
 }
 
-/// Returns `x` itself if it has `dtype`.
-Array cast(Array x, DType dtype);
-
 /// Rounds a real result if it was computed for 16-bit floats of `dtype`.
 Array narrow(Array result, DType dtype);
 

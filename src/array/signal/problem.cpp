@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "array/cast_to.hpp"
 #include "array/signal/methods.hpp"
 #include "array/value.hpp"
 #include "breakeven/creation.hpp"
@@ -68,8 +69,6 @@ std::uint64_t direct_axes(const Problem& problem) {
   return fits && problem.result_shape.back() >= kLeastRowLength ? axes : problem.axes;
 }
 
-Array cast(const Array& x, DType dtype) { return x.dtype() == dtype ? x : astype(x, dtype); }
-
 Array solve(std::string_view op, const Problem& problem, std::uint64_t axes, DType dtype,
             Array (*method)(const Convolution&)) {
   const Arrangement arranged = arrange(problem, axes, dtype);
@@ -77,10 +76,10 @@ Array solve(std::string_view op, const Problem& problem, std::uint64_t axes, DTy
   const bool is_in_order = std::ranges::is_sorted(order);
   const auto prepare = [&](const Array& x, std::int64_t distance) {
     const Array moved = is_in_order ? x : permute_dims(x, order);
-    if (distance == 0) return cast(moved, dtype);
+    if (distance == 0) return cast_to(moved, dtype);
     Shape shape = moved.shape();
     std::ranges::copy(arranged.batch_shape, shape.begin());
-    return cast(shape == moved.shape() ? moved : broadcast_to(moved, shape), dtype);
+    return cast_to(shape == moved.shape() ? moved : broadcast_to(moved, shape), dtype);
   };
   Shape result_shape;
   for (const std::int64_t axis : order) result_shape.push_back(problem.result_shape[axis]);

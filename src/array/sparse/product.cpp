@@ -7,6 +7,7 @@
 #include <string_view>
 #include <utility>
 
+#include "array/cast_to.hpp"
 #include "array/graph.hpp"
 #include "array/routine/routine.hpp"
 #include "array/sparse/cpu/product.hpp"
@@ -35,8 +36,6 @@ void with_element_type(DType dtype, const Function& function) {
   if (dtype == DType::complex64) return function(Complex<float>{});
   return function(std::uint64_t{});
 }
-
-Array cast(Array x, DType dtype) { return x.dtype() == dtype ? std::move(x) : astype(x, dtype); }
 
 Load load_of(const Pattern& pattern, DType dtype, std::int64_t width) {
   const auto entry_count = static_cast<double>(pattern.indices.size());
@@ -115,11 +114,11 @@ Array multiply(const Pattern& pattern, const Array& values, const Array& x) {
       .work = {},
       .device = device};
   routine.inputs.reserve(kFirstRuns + pattern.run_starts.size());
-  routine.inputs.push_back(cast(values, working));
+  routine.inputs.push_back(cast_to(values, working));
   for (const Array* array : {&pattern.indices, &pattern.piece_starts, &pattern.tiles}) {
     routine.inputs.push_back(*array);
   }
-  routine.inputs.push_back(cast(x, working));
+  routine.inputs.push_back(cast_to(x, working));
   routine.inputs.insert(routine.inputs.end(), pattern.run_starts.begin(), pattern.run_starts.end());
   routine.work = [&](Queue& queue) {
     with_element_type(working, [&]<class T>(T /*tag*/) {
@@ -130,7 +129,7 @@ Array multiply(const Pattern& pattern, const Array& values, const Array& x) {
       }
     });
   };
-  return cast(std::move(run(routine)[0]), dtype);
+  return cast_to(std::move(run(routine)[0]), dtype);
 }
 
 Array sum_runs(const Array& values, const Array& starts) {
@@ -146,12 +145,12 @@ Array sum_runs(const Array& values, const Array& starts) {
   const auto count = static_cast<double>(values.size());
   const Load load{.bytes = count * static_cast<double>(2 * item_size(working) + 8),
                   .operations = 16 * count};
-  return cast(run({.name = "sparse.sum_duplicates",
-                   .inputs = {cast(values, working), starts},
-                   .outputs = {{working, {run_count}}},
-                   .load = load,
-                   .work = work})[0],
-              values.dtype());
+  return cast_to(run({.name = "sparse.sum_duplicates",
+                      .inputs = {cast_to(values, working), starts},
+                      .outputs = {{working, {run_count}}},
+                      .load = load,
+                      .work = work})[0],
+                 values.dtype());
 }
 
 }  // namespace breakeven::detail::sparse
