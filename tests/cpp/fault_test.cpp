@@ -1,3 +1,4 @@
+#include "array/routine/queue.hpp"
 #include "support.hpp"
 
 namespace breakeven {
@@ -103,6 +104,17 @@ TEST_F(Faults, AFullDeviceSpillsItsIdleArrays) {
   for (std::size_t step = 0; step < arrays.size(); ++step) {
     EXPECT_EQ(max(arrays[step]).item<std::size_t>(), step + 1);
   }
+}
+
+TEST_F(Faults, AFullDeviceKeepsTheScratchMemoryOfARoutine) {
+  detail::set_simulated_capacity(5 * kBytes / 2);
+  const Array idle = on_device(std::vector<float>(kCount, 1));
+  detail::Queue queue(detail::backend_for(simulated), {}, 0, {});
+  if (queue.is_host()) GTEST_SKIP() << "routines run only on the host in this build";
+  const char* first = queue.scratch(kBytes);
+  EXPECT_NE(queue.scratch(kBytes), first);
+  EXPECT_THAT(idle.resident_on(), ElementsAre(Device::cpu()));
+  EXPECT_THROW(static_cast<void>(queue.scratch(kBytes)), MemoryError);
 }
 
 TEST_F(Faults, FreeBlocksAreTrimmedBeforeAnAllocationFails) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <vector>
 
 #include "array/graph.hpp"
 #include "array/routine/cuda/launcher.hpp"
@@ -17,7 +18,11 @@ bool Queue::takes_host_path() const { return is_host() && is_small(0); }
 void* Queue::allocate(std::int64_t size_bytes) {
   Buffer& buffer =
       *scratch_.emplace_back(std::make_unique<Buffer>(std::max<std::int64_t>(size_bytes, 1)));
-  return is_host() ? buffer.create_on_host() : reserve(buffer, backend_, ports_);
+  if (is_host()) return buffer.create_on_host();
+  // A full device would take earlier scratch memory for idle, and hand it out again.
+  std::vector<Port> in_use(ports_.begin(), ports_.end());
+  for (const auto& earlier : scratch_) in_use.push_back({earlier.get()});
+  return reserve(buffer, backend_, in_use);
 }
 
 void Queue::copy(void* target, const void* source, std::int64_t size_bytes) {
