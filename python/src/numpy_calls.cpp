@@ -243,11 +243,12 @@ nb::object source_for_write(PyObject* source) {
 
 nb::object run_natively(Arguments arguments,
                         const std::function<PyObject*(PyObject* const*)>& invoke) {
-  if (watches_float_errors()) return {};
   NativeCall call;
   References converted;
   const nb::object result = nb::steal(guarded([&] {
     for (PyObject* argument : arguments) converted.add(call.to_native(argument, 0));
+    // Other threads can run during this. Had one borrowed a small target, we would write to a copy.
+    if (watches_float_errors()) return Py_NewRef(Py_NotImplemented);
     return invoke(converted.all().data());
   }));
   if (result.is_valid()) return result.is(Py_NotImplemented) ? nb::object() : call.finish(result);

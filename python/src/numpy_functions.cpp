@@ -10,9 +10,11 @@
 #include <string>
 #include <vector>
 
+#include "array/value.hpp"
 #include "numpy_calls.hpp"
 #include "numpy_measures.hpp"
 #include "numpy_tiny.hpp"
+#include "runtime/locks.hpp"
 
 namespace breakeven::python::numpy {
 namespace {
@@ -41,11 +43,20 @@ PyTypeObject* method_type = nullptr;
 nb::handle bind_to_instance;  // `types.MethodType`.
 nb::handle functions_of_ufuncs;
 
+/// Says whether nothing but the caller's stack can see the elements of `object`.
 bool is_temporary(PyObject* object) {
   // From Python 3.14 on, a variable's value too may have a single reference.
   constexpr unsigned long kFirstBorrowingVersion = 0x030E0000;  // NOLINT(google-runtime-int)
-  return Py_Version < kFirstBorrowingVersion && is_handle(object) && Py_REFCNT(object) == 1 &&
-         handle_in(object).base == nullptr && handle_in(object).host == nullptr;
+  if (Py_Version >= kFirstBorrowingVersion || !is_handle(object) || Py_REFCNT(object) != 1) {
+    return false;
+  }
+  const Handle& handle = handle_in(object);
+  if (handle.base != nullptr || handle.host != nullptr || Py_REFCNT(handle.native) != 1) {
+    return false;
+  }
+  const detail::StateLock lock;
+  const auto& storage = detail::Access::storage(array_in(handle.native));
+  return storage.use_count() == 1 && !storage->value->is_shared();
 }
 
 /// A call's arguments as vectorcall has them: the values of keywords come last.
@@ -98,7 +109,7 @@ nb::object call_natively(const Rule& rule, const Call& call) {
 }
 
 /// Returns why NumPy is to run the call, or nothing if we are to try.
-std::optional<Reason> reason_for_numpy(const Rule& rule, Arguments positional) {
+std::optional<Reason> reason_for_numpy(const Rule& rule, Arguments positional, bool is_on_stack) {
   if (rule.natively.is_none()) return Reason::no_function;
   if (positional.empty()) return Reason::declined;
   PyObject* first = positional[0];
@@ -108,7 +119,7 @@ std::optional<Reason> reason_for_numpy(const Rule& rule, Arguments positional) {
   if (rule.measure == Measure::view) {
     if (is_large && is_array(first)) return {};
     if (is_large && is_handle(first)) adopt(handle_in(first));
-  } else if (rule.measure == Measure::temporary && !is_temporary(first)) {
+  } else if (rule.measure == Measure::temporary && !(is_on_stack && is_temporary(first))) {
     return reason;
   } else if (is_large) {
     const bool has_array = is_handle(first) || is_host(first) || is_array(first);
@@ -130,7 +141,9 @@ PyObject* call_function(PyObject* self, PyObject* const* values, std::size_t fla
       if (auto result = apply_tiny(rule.tiny_op, values[0], values[1]))
         return result.release().ptr();
     }
-    const auto chosen = reason_for_numpy(rule, call.values.first(positional_count));
+    // The arguments of `f(*items)` come without this flag, and their tuple may live on.
+    const bool is_on_stack = flagged_count != positional_count;
+    const auto chosen = reason_for_numpy(rule, call.values.first(positional_count), is_on_stack);
     if (!chosen) {
       if (nb::object result = call_natively(rule, call)) return result.release().ptr();
     }
@@ -218,6 +231,7 @@ void bind_functions(nb::module_& module) {
   method_type = make_function_type("breakeven.numpy.method", true);
   bind_to_instance = nb::object(nb::module_::import_("types").attr("MethodType")).release();
   module.attr("Function") = nb::handle(function_type);
+  module.attr("Method") = nb::handle(method_type);
   module.def("make_function", make_function, nb::arg(), nb::arg(), nb::arg().none(), nb::arg(),
              nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg());
   module.def("make_array_ufunc", make_array_ufunc);

@@ -120,6 +120,9 @@ bool adopt(Handle& handle) {
 }
 
 void pin(Handle& handle, nb::object host) {
+  // Freeing these can run any code, which must find the handle whole.
+  const nb::object old_host = nb::borrow(handle.host);
+  const nb::object old_native = nb::borrow(handle.native);
   release(handle);
   handle.host = host.release().ptr();
   handle.is_pinned = true;

@@ -4,6 +4,7 @@ import ctypes
 import importlib
 import pickle
 import random
+import sys
 import threading
 import weakref
 
@@ -246,3 +247,39 @@ def test_numpys_other_modules_can_be_imported():
         assert ours is importlib.import_module(f"numpy.{name}")
     with pytest.raises(ModuleNotFoundError):
         importlib.import_module("breakeven.numpy.nothing")
+
+
+def test_a_write_survives_a_loan_made_while_it_starts():
+    """Another thread can run, and borrow the array, wherever Python code does."""
+    x = grid()
+    row = x[0]
+    held = []
+    sys.setprofile(lambda *_: held.append(row.flags))
+    try:
+        row += 1
+    finally:
+        sys.setprofile(None)
+    assert held
+    assert x[0, 0] == 2
+
+
+def test_parts_of_complex_numbers_are_views_while_anything_can_see_them():
+    def numbers():
+        return grid() * 1j
+
+    in_tuple = (numbers(),)
+    np.imag(*in_tuple)[...] = 0
+    whole, viewed = be.asarray(numbers()), be.asarray(numbers())
+    np.asarray(whole).imag[...] = 0
+    np.asarray(viewed[::-1]).imag[...] = 0
+    lent = numpy.array(numbers())
+    np.asarray(be.asarray(lent, copy=False)).imag[...] = 0
+    assert not any(numpy.any(numpy.asarray(z)) for z in (*in_tuple, whole, viewed, lent))
+
+
+def test_an_array_is_whole_while_resize_frees_its_old_elements():
+    x = np.array([1.0, 2.0])
+    shapes = []
+    weakref.finalize(numpy.asarray(x.flat.base), lambda: shapes.append(x.shape))
+    x.resize(3)
+    assert shapes == [(3,)]
