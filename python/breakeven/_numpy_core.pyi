@@ -4,6 +4,7 @@ from typing import Any
 from ._core import Array
 
 Function: Any
+Method: Any
 
 def make_type(metaclass: type, /) -> Any: ...
 def make_function(

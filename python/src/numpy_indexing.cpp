@@ -8,6 +8,17 @@
 namespace breakeven::python::numpy {
 namespace {
 
+/// NumPy refuses to store its NaN, or a float out of range, among integers. We would cast it.
+bool needs_checked_cast(PyObject* self, PyObject* value) {
+  if (PyObject_TypeCheck(value, host_scalar_type) == 0 || PyIndex_Check(value) != 0) return false;
+  const Handle& handle = handle_in(self);
+  const HostDType* dtype =
+      handle.host != nullptr
+          ? host_in(handle.host).dtype
+          : reinterpret_cast<HostDType*>(host_dtype(array_in(handle.native).dtype()).ptr());
+  return dtype->kind == 'i' || dtype->kind == 'u';
+}
+
 bool is_mask(PyObject* item) {
   if (is_handle(item)) {
     const Handle& handle = handle_in(item);
@@ -133,7 +144,8 @@ int assign(PyObject* self, PyObject* key, PyObject* value) {
           if (source.is(value)) source = nb::borrow(host_of(handle_in(value)));
           return host_assign(host, key, source.ptr());
         }
-        const bool is_native = writes_natively(self, selected_count(lengths_of(self), key));
+        const bool is_native = !needs_checked_cast(self, value) &&
+                               writes_natively(self, selected_count(lengths_of(self), key));
         PyObject* result = run({"put", call_assign, call_assign}, std::array{self, key, value},
                                is_native, is_basic(key) ? Reason::unreported : Reason::small);
         Py_XDECREF(result);

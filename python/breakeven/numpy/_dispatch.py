@@ -60,8 +60,9 @@ ufunc = _UfuncClass("ufunc", (), {"_original": numpy.ufunc, "__doc__": numpy.ufu
 
 host_of = _numpy_core.host_of
 pin = _numpy_core.pin
-_numpy_core.Function.__reduce__ = lambda self: self.__qualname__
-_numpy_core.Function.__repr__ = lambda self: repr(self.__wrapped__)
+for _kind in (_numpy_core.Function, _numpy_core.Method):
+    _kind.__reduce__ = lambda self: self.__qualname__
+    _kind.__repr__ = lambda self: repr(self.__wrapped__)
 
 
 def pair(

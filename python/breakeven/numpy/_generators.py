@@ -22,6 +22,12 @@ def _shuffler(in_numpy: Callable[..., None], position: int) -> Any:
     return shuffle
 
 
+def _reduce(self: Any) -> tuple[Any, ...]:
+    """NumPy's would give copies of NumPy's own class, whose `shuffle` repeats our arrays' rows."""
+    _, arguments, *state = self._original.__reduce__(self)
+    return Generator if isinstance(self, Generator) else RandomState, arguments, *state
+
+
 def _subclass(original: type) -> Any:
     """A subclass, so that SciPy and others take its instances for NumPy's."""
     members: dict[str, Any] = {
@@ -31,6 +37,7 @@ def _subclass(original: type) -> Any:
     }
     members |= {
         "shuffle": _shuffler(vars(original)["shuffle"], 1),
+        "__reduce__": _reduce,
         "_original": original,
         "__doc__": original.__doc__,
         "__module__": "breakeven.numpy.random",
@@ -45,7 +52,8 @@ shuffle = _shuffler(numpy.random.shuffle, 0)
 
 def default_rng(seed: Any = None) -> Any:
     """Returns a Generator with the stream of `numpy.random.default_rng(seed)`."""
-    if isinstance(seed, numpy.random.Generator):
+    # One of NumPy's own becomes one of ours, which draws from the same state.
+    if isinstance(seed, numpy.random.Generator) and type(seed) is not numpy.random.Generator:
         return seed
     if type(seed) is ndarray:
         seed = numpy.asarray(seed)

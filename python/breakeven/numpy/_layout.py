@@ -77,6 +77,7 @@ def full_like(a: Array, fill_value: Any, dtype: Any = None) -> Array:
 
 def arange(*bounds: Any, dtype: Any = None) -> Array:
     require(len(bounds) <= 3 and all(type(bound) in (int, float) for bound in bounds))
+    require(all(abs(bound) < 2**63 for bound in bounds))
     # NumPy rounds the bounds to the dtype first.
     require(dtype is None or all(type(bound) is int for bound in bounds))
     require(dtype is None or our_dtype(dtype) in (be.int64, be.float64))
@@ -112,6 +113,8 @@ def array(a: Any, /, dtype: Any = None, *, copy: bool | None = True) -> Array:
     require(copy in (True, None))
     if isinstance(a, list | tuple):
         require(all(isinstance(part, Array) for part in a))
+        # With three dtypes, NumPy's result depends on their order.
+        require(dtype is not None or len({part.dtype for part in a}) <= 2)
         return be.stack([_cast(part, dtype, False) for part in a])
     require(isinstance(a, Array))
     return _cast(a, dtype, bool(copy))

@@ -21,7 +21,7 @@ def _along_one_axis(function: _Function) -> _Function:
 def _along_axes(function: _Function, default_axes: tuple[int, int] | None) -> _Function:
     def transform(a: Array, s: Any = None, axes: Any = default_axes, norm: Any = None) -> Array:
         require(s is None or axes is not None)  # NumPy warns of that.
-        require(a.dtype != float16)
+        require(a.dtype != float16 and (axes is None or len(axes)))
         return function(a, s, axes, "backward" if norm is None else norm)
 
     return transform
