@@ -45,6 +45,9 @@ endif()
 
 add_library(breakeven SHARED ${library_sources})
 add_library(breakeven::breakeven ALIAS breakeven)
+# Without optimisation, g++ 12 refuses the constants that Highway gives some AVX-512 instructions.
+set_source_files_properties(src/array/cpu/simd_kernels.cpp src/paths/cpu/search.cpp PROPERTIES
+  COMPILE_OPTIONS $<$<NOT:$<CONFIG:Release>>:-O2> SKIP_PRECOMPILE_HEADERS ON)
 # The folder has other libraries' headers too, so only the file that needs it sees it.
 set_source_files_properties(src/array/fft/cpu/kernels.cpp PROPERTIES
   COMPILE_OPTIONS "-isystem;${POCKETFFT_INCLUDE_DIR};-Wno-psabi" SKIP_PRECOMPILE_HEADERS ON)
