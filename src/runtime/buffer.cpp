@@ -122,7 +122,8 @@ void Buffer::adopt(Backend& backend, void* memory, std::shared_ptr<void> owner) 
 }
 
 void Buffer::begin_sharing(Backend& backend) {
-  ++share_count_;
+  // Memory that is shared already has other copies only while another thread's task uses them.
+  if (++share_count_ > 1) return;
   home_ = &backend;
   keep_only(backend);
 }

@@ -1,3 +1,4 @@
+#include "array/value.hpp"
 #include "core/files.hpp"
 #include "runtime/pool.hpp"
 #include "support.hpp"
@@ -25,6 +26,18 @@ class Memory : public test::WithSimulatedDevice {
     return x;
   }
 };
+
+TEST_F(Memory, SharingAgainLeavesARunningTaskItsCopy) {
+  const Array x = computed_ones();
+  const MemoryView first = share(x);
+  const UseDevice scope(simulated);
+  detail::Buffer& buffer = detail::Access::value(x)->buffer;
+  detail::Backend& device = detail::backend_for(simulated);
+  ASSERT_NE(buffer.reserve(device), nullptr);
+  buffer.mark_valid(device);
+  const MemoryView second = share(x);
+  EXPECT_TRUE(buffer.is_valid_on(device));
+}
 
 TEST_F(Memory, AFreedBlockIsReusedForASimilarSize) {
   const void* first = detail::Block::on_host(kBytes + 100).handle();
