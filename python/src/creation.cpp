@@ -13,6 +13,13 @@
 namespace breakeven::python {
 namespace {
 
+/// A diagonal beyond 64 bits misses every matrix, as the last ones within them do.
+std::int64_t to_diagonal(std::string_view operation, nb::handle object) {
+  int overflow = 0;
+  if (PyLong_Check(object.ptr())) PyLong_AsLongLongAndOverflow(object.ptr(), &overflow);
+  return overflow != 0 ? overflow * INT64_MAX : to_integer(operation, "k", object);
+}
+
 using namespace nb::literals;
 using Maker = Array (*)(const Shape&, DType, std::optional<Device>);
 
@@ -183,23 +190,19 @@ void bind_patterns(nb::module_& module) {
         const Request request = read_request("eye", dtype, device);
         const std::int64_t row_count = to_integer("eye", "n_rows", rows);
         return eye(row_count, columns.is_none() ? row_count : to_integer("eye", "n_cols", columns),
-                   to_integer("eye", "k", diagonal), request.dtype.value_or(DType::float64),
+                   to_diagonal("eye", diagonal), request.dtype.value_or(DType::float64),
                    request.device);
       },
       nb::arg(), nb::arg() = nb::none(), nb::kw_only(), "k"_a = 0, "dtype"_a = nb::none(),
       "device"_a = nb::none(), "A matrix with ones on the k-th diagonal above the main one.");
   module.def(
       "tril",
-      [](nb::handle x, nb::handle k) {
-        return tril(to_array("tril", x), to_integer("tril", "k", k));
-      },
+      [](nb::handle x, nb::handle k) { return tril(to_array("tril", x), to_diagonal("tril", k)); },
       nb::arg(), nb::kw_only(), "k"_a = 0,
       "x with zeros above the k-th diagonal of its last two axes.");
   module.def(
       "triu",
-      [](nb::handle x, nb::handle k) {
-        return triu(to_array("triu", x), to_integer("triu", "k", k));
-      },
+      [](nb::handle x, nb::handle k) { return triu(to_array("triu", x), to_diagonal("triu", k)); },
       nb::arg(), nb::kw_only(), "k"_a = 0,
       "x with zeros below the k-th diagonal of its last two axes.");
 }

@@ -147,6 +147,10 @@ def test_eye_and_triangles(device):
         assert_same(be.eye(3, 5, k=k, dtype=be.int8), np.eye(3, 5, k, "int8"))
         assert_same(be.tril(be.asarray(a), k=k), np.tril(a, k))
         assert_same(be.triu(be.asarray(a), k=k), np.triu(a, k))
+    for sign in (-1, 1):
+        assert_same(be.eye(3, k=sign * 2**70), np.zeros((3, 3)))
+        assert_same(be.tril(be.asarray(a), k=sign * 2**70), np.tril(a, sign * 9))
+        assert_same(be.triu(be.asarray(a), k=sign * 2**70), np.triu(a, sign * 9))
 
 
 def test_meshgrid(device):
