@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 
 from breakeven._bench import libraries
 from breakeven._bench.libraries import Library, Loader
-from breakeven._bench.records import Case, best, judge
-from breakeven._bench.timing import Contender, measure
+from breakeven._bench.race import against_best_peer
+from breakeven._bench.records import Case
+from breakeven._bench.timing import Contender
 
 Arrays = list[NDArray[Any]]
 
@@ -72,21 +73,11 @@ def _round_trip(load: Loader, work: str, a: NDArray[Any], b: NDArray[Any]) -> Co
 
 
 def with_transfers(quick: bool) -> Iterator[Case]:
-    # Named devices go first: they start the GPU, so that "auto" is timed warm.
-    ours: dict[str, Loader] = {
-        f"breakeven {device}": partial(libraries.breakeven, device)
-        for device in [*libraries.named_devices(), "auto"]
-    }
     peers: dict[str, Loader] = {"NumPy": libraries.numpy, "SciPy": _scipy, "CuPy": libraries.cupy}
     for work in WORKS:
         for shape in [(20, 20)] if quick else SHAPES:
             a = _make_matrices(work, shape)
             b = np.random.default_rng(1).standard_normal((*shape[:-1], 1))
-            entries = [
-                (name, partial(_round_trip, load, work, a, b))
-                for name, load in (ours | peers).items()
-            ]
-            timings = measure(entries, 0.003 if quick else 0.1)
-            auto, peer = best(timings[len(ours) - 1 : len(ours)]), best(timings[len(ours) :])
-            verdict = judge("auto / best peer", auto, peer, "at most", 1.1)
-            yield Case(f"{work} {'x'.join(map(str, shape))} float64", timings, [verdict])
+            build = partial(_round_trip, work=work, a=a, b=b)
+            title = f"{work} {'x'.join(map(str, shape))} float64"
+            yield against_best_peer(title, build, peers, quick)

@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 import breakeven as be
 from breakeven._bench import libraries
 from breakeven._bench.libraries import Loader
-from breakeven._bench.records import Case, best, judge
-from breakeven._bench.timing import Contender, measure
+from breakeven._bench.race import against_best_peer
+from breakeven._bench.records import Case
+from breakeven._bench.timing import Contender
 
 # Each library has its own defaults, so NumPy's sorts are its fast ones, which are not stable.
 WORKS: dict[str, Callable[[Any, Any], Any]] = {
@@ -52,20 +53,10 @@ def _round_trip(load: Loader, work: str, x: NDArray[Any], expected: NDArray[Any]
 
 
 def with_transfers(quick: bool) -> Iterator[Case]:
-    # Named devices go first: they start the GPU, so that "auto" is timed warm.
-    ours: dict[str, Loader] = {
-        f"breakeven {device}": partial(libraries.breakeven, device)
-        for device in [*libraries.named_devices(), "auto"]
-    }
     peers: dict[str, Loader] = {"NumPy": libraries.numpy, "CuPy": libraries.cupy}
     for work, shape, dtype in [(work, (10**4,), "float64") for work in WORKS] if quick else CASES:
         x = np.random.default_rng(0).random(shape).astype(dtype)
         expected = WORKS[work](np, x)
-        entries = [
-            (name, partial(_round_trip, load, work, x, expected))
-            for name, load in (ours | peers).items()
-        ]
-        timings = measure(entries, 0.003 if quick else 0.1)
-        auto, peer = best(timings[len(ours) - 1 : len(ours)]), best(timings[len(ours) :])
-        verdict = judge("auto / best peer", auto, peer, "at most", 1.1)
-        yield Case(f"{work} {'x'.join(map(str, shape))} {dtype}", timings, [verdict])
+        build = partial(_round_trip, work=work, x=x, expected=expected)
+        title = f"{work} {'x'.join(map(str, shape))} {dtype}"
+        yield against_best_peer(title, build, peers, quick)
