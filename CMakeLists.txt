@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(breakeven VERSION 0.1.0 LANGUAGES CXX)
 
 option(BREAKEVEN_CUDA "Build the CUDA device if the toolkit is found" ON)
+option(BREAKEVEN_WEBGPU "Build the WebGPU device" ON)
 option(BREAKEVEN_PYTHON "Build the Python module" OFF)
 option(BREAKEVEN_TESTS "Build the C++ tests" OFF)
 
@@ -51,6 +52,9 @@ set_source_files_properties(src/array/cpu/simd_kernels.cpp src/paths/cpu/search.
 # The folder has other libraries' headers too, so only the file that needs it sees it.
 set_source_files_properties(src/array/fft/cpu/kernels.cpp PROPERTIES
   COMPILE_OPTIONS "-isystem;${POCKETFFT_INCLUDE_DIR};-Wno-psabi" SKIP_PRECOMPILE_HEADERS ON)
+# The file name of OpenBLAS, and what the names of its functions start with.
+set_source_files_properties(src/array/cpu/blas.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON COMPILE_DEFINITIONS
+  "BREAKEVEN_BLAS_LIBRARY=\"${BREAKEVEN_BLAS_LIBRARY}\";BREAKEVEN_BLAS_PREFIX=\"${BREAKEVEN_BLAS_PREFIX}\"")
 precompile_headers(breakeven)
 target_compile_features(breakeven PUBLIC cxx_std_20)
 target_include_directories(breakeven PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)

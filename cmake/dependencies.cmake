@@ -136,3 +136,5 @@ if(BREAKEVEN_CUDA)
     message(STATUS "breakeven: building for the CPU only; found no CUDA toolkit 12.8 or later")
   endif()
 endif()
+
+set(BREAKEVEN_WITH_WEBGPU ${BREAKEVEN_WEBGPU})

@@ -2,7 +2,6 @@
 
 #include <complex>
 
-#include "core/config.hpp"
 #include "core/fail.hpp"
 #include "core/shared_library.hpp"
 #include "core/system.hpp"
