@@ -87,11 +87,12 @@ if(BREAKEVEN_PYTHON)
   endif()
 endif()
 
-# OpenBLAS is opened on first use, so the library only has to know its name.
+# OpenBLAS is opened on first use, so the library only has to know its name. A user may give both
+# variables for another build of it.
 if(SKBUILD)
   set(BREAKEVEN_BLAS_LIBRARY libscipy_openblas${CMAKE_SHARED_LIBRARY_SUFFIX})
   set(BREAKEVEN_BLAS_PREFIX scipy_)
-else()
+elseif(NOT BREAKEVEN_BLAS_LIBRARY)
   find_library(OPENBLAS_LIBRARY openblas)
   if(NOT OPENBLAS_LIBRARY)
     list(APPEND missing_packages libopenblas-dev)
