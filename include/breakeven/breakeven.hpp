@@ -11,6 +11,7 @@
 #include "breakeven/eval.hpp"
 #include "breakeven/explain.hpp"
 #include "breakeven/fft.hpp"
+#include "breakeven/fused.hpp"
 #include "breakeven/grid.hpp"
 #include "breakeven/indexing.hpp"
 #include "breakeven/interop.hpp"

@@ -18,6 +18,7 @@ from ._core import *  # noqa: F403
 from ._dtypes import finfo as finfo
 from ._dtypes import iinfo as iinfo
 from ._dtypes import isdtype as isdtype
+from ._fused import fused as fused
 from ._inspection import __array_namespace_info__ as __array_namespace_info__
 from ._runtime import Future as Future
 from ._runtime import eval_async as eval_async

@@ -27,6 +27,7 @@ NB_MODULE(_core, module) {
   python::bind_random(module);
   python::bind_sparse(module);
   python::bind_numpy(module);
+  python::bind_replay(module);
   python::bind_testing(module);
   python::add_signatures(module);
 }

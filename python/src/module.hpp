@@ -28,6 +28,7 @@ void bind_paths(nanobind::module_& module);
 void bind_random(nanobind::module_& module);
 void bind_sparse(nanobind::module_& module);
 void bind_numpy(nanobind::module_& module);
+void bind_replay(nanobind::module_& module);
 void bind_testing(nanobind::module_& module);
 
 /// Lets `inspect.signature` read the public functions bound so far. It is in signatures.cpp.

@@ -57,8 +57,7 @@ bool is_named_tuple(PyObject* object) {
   return !is_python_number(object) && PyTuple_Check(object) && nb::hasattr(object, "_make");
 }
 
-/// Says whether `errstate` asks for something that only NumPy's kernels can notice.
-bool watches_float_errors() {
+bool asks_for_more_than_warnings() {
   for (const auto [error, mode] : nb::borrow<nb::dict>(host_names.geterr())) {
     if (PyUnicode_CompareWithASCIIString(mode.ptr(), "warn") != 0 &&
         PyUnicode_CompareWithASCIIString(mode.ptr(), "ignore") != 0) {
@@ -141,6 +140,23 @@ class NativeCall {
 };
 
 }  // namespace
+
+bool watches_float_errors() {
+  // `geterr` takes a microsecond. NumPy keeps its answer in a context variable, and replaces that
+  // variable's value at each change, so a value that was seen before needs no second look.
+  static nb::handle get_state;
+  static nb::handle quiet_state;
+  if (!get_state.is_valid()) {
+    const nb::object variable = nb::getattr(nb::module_::import_("numpy._core._multiarray_umath"),
+                                            "_extobj_contextvar", nb::none());
+    get_state = nb::getattr(variable, "get", host_names.geterr).release();
+  }
+  nb::object state = checked(PyObject_CallNoArgs(get_state.ptr()));
+  if (state.is(quiet_state)) return false;
+  if (asks_for_more_than_warnings()) return true;
+  std::exchange(quiet_state, state.release()).dec_ref();
+  return false;
+}
 
 void References::add_to_many(PyObject* object) {
   if (many_.empty()) many_.assign(few_.begin(), few_.end());

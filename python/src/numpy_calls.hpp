@@ -110,6 +110,9 @@ PyObject* run_in_numpy(std::string_view name, Reason reason, Arguments arguments
   return call.finish(std::move(owned)).release().ptr();
 }
 
+/// Says whether `errstate` asks for something that only NumPy's kernels can notice.
+bool watches_float_errors();
+
 /// Runs `invoke` on `arguments` with Arrays in place of handles and NumPy arrays.
 ///
 /// Returns a null object if NumPy has to decide: for an argument of a class that we do not know, a

@@ -87,6 +87,12 @@ bool combine(TinyOp op, const TinyOperand& first, const TinyOperand& second, std
 
 }  // namespace
 
+nb::object make_host(DType dtype, Lengths shape) {
+  return checked(
+      make_array(host_type, host_dtype(dtype).inc_ref().ptr(), static_cast<int>(shape.size()),
+                 reinterpret_cast<const Py_ssize_t*>(shape.data()), nullptr, nullptr, 0, nullptr));
+}
+
 nb::object apply_tiny(TinyOp op, PyObject* first, PyObject* second, bool is_in_place) {
   TinyOperand left;
   TinyOperand right;
@@ -108,9 +114,7 @@ nb::object apply_tiny(TinyOp op, PyObject* first, PyObject* second, bool is_in_p
     }
     return nb::borrow(first);
   }
-  nb::object host =
-      checked(make_array(host_type, Py_NewRef(&float64->head), model.array->axis_count,
-                         model.array->shape, nullptr, nullptr, 0, nullptr));
+  nb::object host = make_host(DType::float64, model.shape);
   std::copy_n(results.data(), count, reinterpret_cast<double*>(host_in(host.ptr()).data));
   return make_handle(std::move(host));
 }

@@ -24,6 +24,9 @@ constexpr TinyOp tiny_op_named(std::string_view name) {
 /// nothing, for other operands and for a result that NumPy might warn of.
 nb::object apply_tiny(TinyOp op, PyObject* first, PyObject* second, bool is_in_place = false);
 
+/// Returns a new row-major NumPy array, whose elements are unspecified.
+nb::object make_host(DType dtype, Lengths shape);
+
 /// Finds NumPy's function that makes arrays.
 void prepare_tiny_ops();
 

@@ -13,6 +13,9 @@ namespace breakeven::detail {
 /// Returns `op(operands...)`. There must be as many operands as the op's arity.
 Array apply(Op op, std::span<const Operand> operands);
 
+/// Returns the cheaper op that NumPy uses for this exponent, such as `square`, or else `pow`.
+Op power_op(const Scalar& exponent);
+
 /// Says whether NumPy would have given a scalar in place of `x`. Python's `+=` rebinds those.
 bool is_scalar(const Array& x);
 

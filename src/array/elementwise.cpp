@@ -71,11 +71,7 @@ struct Call {
           "to a floating-point dtype first.");
     }
     if (exponents != nullptr) return;
-    const auto exponent = operands[1].scalar().as<std::complex<double>>();
-    if (exponent == 2.0) op = Op::square;
-    if (exponent == 1.0) op = Op::positive;
-    if (exponent == 0.5) op = Op::sqrt;
-    if (exponent == -1.0) op = Op::reciprocal;
+    op = power_op(operands[1].scalar());
     if (op != Op::pow) operands = operands.first(1);
   }
 };
@@ -132,6 +128,14 @@ Array apply(Op op, std::span<const Operand> operands) {
     if (auto result = compare_exactly(call)) return std::move(*result);
   }
   return call.run();
+}
+
+Op power_op(const Scalar& exponent) {
+  const auto value = exponent.as<std::complex<double>>();
+  if (value == 2.0) return Op::square;
+  if (value == 1.0) return Op::positive;
+  if (value == 0.5) return Op::sqrt;
+  return value == -1.0 ? Op::reciprocal : Op::pow;
 }
 
 bool is_scalar(const Array& x) { return Access::is_scalar(x); }

@@ -11,6 +11,7 @@ from breakeven._bench import (
     bgzf_library,
     bgzf_programs,
     cold,
+    fused,
     gpu,
     grids,
     host,
@@ -66,6 +67,9 @@ PATHS_SECTIONS = {
 
 SECTIONS = {
     "small": Section(host.small, "small float32 arrays, from Python", one_line_cases=True),
+    "fused": Section(
+        fused.replays, "functions of float64 arrays, with and without be.fused", one_line_cases=True
+    ),
     "cpu-chain": Section(host.cpu_chain, "the chain on the CPU, 2 threads each", thread_count=2),
     "host-chain": Section(host.host_chain, "the chain, NumPy in and out"),
     "host-matmul": Section(host.host_matmul, "matmul, NumPy in and out"),
