@@ -9,3 +9,10 @@ def isolated_environment(tmp_path_factory):
     # Not restored, because the cost model is saved when the process exits.
     os.environ["BREAKEVEN_CACHE_DIR"] = str(tmp_path_factory.mktemp("cache"))
     os.environ.pop("BREAKEVEN_DEVICE", None)
+    # Open MPI runs as root only if told to, and is kept off the network.
+    os.environ.update(
+        OMPI_ALLOW_RUN_AS_ROOT="1",
+        OMPI_ALLOW_RUN_AS_ROOT_CONFIRM="1",
+        OMPI_MCA_pml="ob1",
+        OMPI_MCA_btl="self,vader",
+    )

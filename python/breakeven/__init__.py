@@ -1,5 +1,6 @@
 """Arrays that run on whichever processor finishes first."""
 
+import typing as _typing
 from math import e as e
 from math import inf as inf
 from math import nan as nan
@@ -36,3 +37,14 @@ __array_api_version__: str = _inspection.VERSIONS[-1]
 newaxis: None = None
 
 _methods.attach()
+
+if _typing.TYPE_CHECKING:
+    from . import dask as dask
+    from . import mpi as mpi
+else:
+
+    def __getattr__(name):
+        """Loads the optional extras when they are first used."""
+        if name not in ("dask", "mpi"):
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return __import__(f"{__name__}.{name}", fromlist=["*"])

@@ -1,4 +1,4 @@
-"""The methods of Array that need no speed: text, copies and pickles."""
+"""The methods of Array that need no speed: text, copies, pickles and what other libraries call."""
 
 from typing import Any
 
@@ -44,6 +44,22 @@ def _to_device(self: Array, device: _core.Device | str, /, *, stream: None = Non
     return _move(self, device, stream=stream)
 
 
+def _ravel(self: Array) -> Array:
+    """The elements on one axis, in row-major order; a view where that is possible."""
+    return self.reshape(-1)
+
+
+def _squeeze(self: Array, axis: Any = None) -> Array:
+    """A view without the axes of length 1, or without those named."""
+    return _core.squeeze(self, axis)
+
+
+def _transpose(self: Array, *axes: Any) -> Array:
+    """A view with the axes in the given order, by default reversed."""
+    order = axes[0] if len(axes) == 1 else axes or None
+    return _core.permute_dims(self, tuple(reversed(range(self.ndim))) if order is None else order)
+
+
 def _copy(self: Array, memo: object = None) -> Array:
     return self.copy()
 
@@ -63,12 +79,17 @@ def attach() -> None:
         "__format__": _format,
         "__round__": _round,
         "to_device": _to_device,
+        "ravel": _ravel,
+        "squeeze": _squeeze,
+        "transpose": _transpose,
         "__copy__": _copy,
         "__deepcopy__": _copy,
         "__reduce__": _reduce,
         "__array__": _numpy.to_numpy,
         "__array_namespace__": _inspection.namespace_of,
         "__array_ufunc__": _numpy.apply_ufunc,
+        "__array_priority__": 1.0,  # Dask joins mixed chunks as the type with the greatest.
     }
     for name, method in methods.items():
         setattr(Array, name, method)
+    _core.DType.type = property(lambda self: self.dtype.type)  # type: ignore[assignment,method-assign]

@@ -38,6 +38,13 @@ def to_numpy(self: Array, dtype: Any = None, copy: bool | None = None) -> Any:
     return numpy.asarray(view, dtype=dtype, copy=copy)
 
 
+def _changes_nothing(keywords: dict[str, Any], inputs: tuple[Any, ...]) -> bool:
+    """Dask adds up the parts of a product with the `dtype` that they have."""
+    return keywords.keys() == {"dtype"} and all(
+        isinstance(x, Array) and x.dtype == keywords["dtype"] for x in inputs
+    )
+
+
 def apply_ufunc(self: Array, ufunc: Any, method: str, *inputs: Any, **keywords: Any) -> Any:
     """Runs a plain call of a ufunc that we have, and leaves any other to NumPy, on views.
 
@@ -47,7 +54,8 @@ def apply_ufunc(self: Array, ufunc: Any, method: str, *inputs: Any, **keywords: 
     import numpy
 
     name = ufunc.__name__
-    if method == "__call__" and not keywords and getattr(numpy, name, None) is ufunc:
+    is_plain = not keywords or (name == "add" and _changes_nothing(keywords, inputs))
+    if method == "__call__" and is_plain and getattr(numpy, name, None) is ufunc:
         function = getattr(_core, _RENAMED.get(name, name), None)
         if function is not None:
             return function(*inputs)

@@ -23,11 +23,21 @@ struct DTypeObject {
 
 std::array<nb::handle, detail::kDTypeCount> dtype_objects;
 
+std::string_view kind_letter(DType dtype) {
+  return std::string_view("buifc").substr(static_cast<std::size_t>(kind_of(dtype)), 1);
+}
+
 std::optional<DType> dtype_named(nb::handle name) {
   std::string_view text;
   if (!nb::try_cast(name, text)) return {};
   for (std::size_t index = 0; index < detail::kDTypeCount; ++index) {
     if (detail::kDTypes[index].name == text) return static_cast<DType>(index);
+  }
+  // Libraries such as Dask pass NumPy's short codes, such as "f8".
+  for (std::size_t index = 0; index < detail::kDTypeCount; ++index) {
+    const auto dtype = static_cast<DType>(index);
+    const auto code = std::string(kind_letter(dtype)) + std::to_string(item_size(dtype));
+    if (dtype != DType::bfloat16 && code == text) return dtype;
   }
   return {};
 }
@@ -122,11 +132,7 @@ void bind_dtypes(nb::module_& module) {
   type.def_prop_ro("name", name)
       .def_prop_ro("itemsize", [](const DTypeObject& self) { return item_size(self.dtype); })
       .def_prop_ro(
-          "kind",
-          [](const DTypeObject& self) {
-            return std::string_view("buifc").substr(static_cast<std::size_t>(kind_of(self.dtype)),
-                                                    1);
-          },
+          "kind", [](const DTypeObject& self) { return kind_letter(self.dtype); },
           "NumPy's letter for the family: b, u, i, f or c.")
       .def_prop_ro("__numpy_dtype__", numpy_dtype)
       .def_prop_ro("dtype", numpy_dtype, "NumPy's dtype; NumPy before 2.4 looks for it here.")

@@ -9,6 +9,7 @@
 #include "breakeven/eval.hpp"
 #include "breakeven/explain.hpp"
 #include "breakeven/machine.hpp"
+#include "core/system.hpp"
 #include "module.hpp"
 
 namespace breakeven::python {
@@ -89,6 +90,7 @@ void bind_machine(nb::module_& module) {
              "Returns the free memory in the host and GPU pools to the system.");
   module.def("_version", version);
   module.def("_thread_count", thread_count);
+  module.def("_usable_core_count", detail::usable_core_count);
   module.def("_device_info", [] {
     nb::list rows;
     for (const DeviceInfo& info : device_info()) {

@@ -21,6 +21,7 @@ from breakeven._bench import (
     paths_indexes,
     paths_lookups,
     placement,
+    ranks,
     sorting,
     sparse,
     transforms,
@@ -101,6 +102,8 @@ SECTIONS = {
         "diffusion on auto and named devices, NumPy in and out",
         one_line_cases=True,
     ),
+    "mpi-cpu": Section(ranks.on_cores, "diffusion on MPI ranks of one core each", thread_count=1),
+    "mpi-halos": Section(ranks.halo_costs, "what halos cost a GPU, and a model of many GPUs"),
     "sparse": Section(
         sparse.products,
         "sparse float64 matrices that each library keeps, with NumPy in and out",
