@@ -138,4 +138,22 @@ if(BREAKEVEN_CUDA)
   endif()
 endif()
 
-set(BREAKEVEN_WITH_WEBGPU ${BREAKEVEN_WEBGPU})
+# wgpu-native is opened on first use, so only its headers are needed. The Python package has them.
+set(BREAKEVEN_WITH_WEBGPU OFF)
+if(BREAKEVEN_WEBGPU)
+  if(Python_EXECUTABLE)
+    execute_process(
+      COMMAND ${Python_EXECUTABLE} -c
+              "import importlib.util as u; print(u.find_spec('wgpu').submodule_search_locations[0])"
+      OUTPUT_VARIABLE wgpu_folder OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+  endif()
+  find_path(WGPU_INCLUDE_DIR wgpu.h HINTS ${wgpu_folder}/resources PATH_SUFFIXES webgpu NO_CACHE)
+  if(WGPU_INCLUDE_DIR)
+    file(STRINGS ${WGPU_INCLUDE_DIR}/wgpu.h wgpu_is_recent REGEX wgpuDeviceCreateShaderModuleTrusted)
+  endif()
+  if(wgpu_is_recent)
+    set(BREAKEVEN_WITH_WEBGPU ON)
+  else()
+    message(STATUS "breakeven: building without WebGPU; found no wgpu.h of wgpu-native 29.0.1")
+  endif()
+endif()

@@ -66,10 +66,10 @@ def statistics(path, size_bytes=64 << 20):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("file", help="such as reads.fastq.gz")
-    parser.add_argument("--device", help="default: the GPU if there is one")
+    parser.add_argument("--device", help="default: CUDA if it is there")
     options = parser.parse_args()
     try:
-        with be.use_device(options.device or be.devices()[-1]):
+        with be.use_device(options.device or ("cuda" if "cuda" in be.devices() else "auto")):
             result = statistics(options.file)
     except (OSError, ValueError) as error:
         sys.exit(f"{parser.prog}: {error}")

@@ -105,7 +105,7 @@ std::vector<Rate> calibrate() {
   const detail::BlockingScope blocking;
   std::vector<Rate> rates;
   for (const DeviceInfo& info : device_info()) {
-    if (info.problem.empty()) calibrate_on(info, rates);
+    if (info.problem.empty() && info.device.kind() != DeviceKind::webgpu) calibrate_on(info, rates);
   }
   detail::save_costs();
   release_memory();

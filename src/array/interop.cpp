@@ -17,6 +17,9 @@ namespace {
 
 Backend& backend_of_memory(std::string_view op, Device device) {
   if (device.is_auto()) fail<ValueError>("{}: memory is on a named device, never on \"auto\".", op);
+  if (device.kind() == DeviceKind::webgpu) {
+    fail<ValueError>("{}: WebGPU's memory cannot be shared. Share the array on the cpu.", op);
+  }
   return started_backend(device);
 }
 

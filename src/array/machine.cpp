@@ -32,6 +32,7 @@ void add_notes(DeviceInfo& info) {
     return;
   }
 #if BREAKEVEN_WITH_CUDA
+  if (info.device.kind() != DeviceKind::cuda) return;
   if (const std::string problem = detail::cuda::cublas_problem(); !problem.empty()) {
     info.notes.push_back("matmul cannot run here: " + problem);
   }

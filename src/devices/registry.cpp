@@ -10,6 +10,9 @@
 #include "devices/cuda/cuda_device.hpp"
 #include "devices/cuda/driver.hpp"
 #endif
+#if BREAKEVEN_WITH_WEBGPU
+#include "devices/webgpu/webgpu_device.hpp"
+#endif
 
 namespace breakeven::detail {
 namespace {
@@ -33,6 +36,13 @@ class AbsentDevice final : public Backend {
 Backend* make_backend(Device device) {
   if (device == Device::cpu()) return new CpuDevice();
   if (device == Device(DeviceKind::simulated)) return new SimulatedDevice();
+  if (device.kind() == DeviceKind::webgpu) {
+#if BREAKEVEN_WITH_WEBGPU
+    return new webgpu::WebGpuDevice(device);
+#else
+    return new AbsentDevice(device, "this build was made without the headers of wgpu-native.");
+#endif
+  }
   if (device.kind() != DeviceKind::cuda) {
     return new AbsentDevice(device, "this version of breakeven has no such device.");
   }
@@ -98,6 +108,15 @@ std::vector<Backend*> machine_backends() {
   std::vector<Backend*> backends{&cpu_backend()};
   for (int index = 0; index < cuda_count; ++index) {
     backends.push_back(&backend_for(Device(DeviceKind::cuda, static_cast<std::uint8_t>(index))));
+  }
+  std::size_t webgpu_count = 1;
+#if BREAKEVEN_WITH_WEBGPU
+  if (backend_for(Device(DeviceKind::webgpu)).problem().empty()) {
+    webgpu_count = std::max(webgpu_count, webgpu::adapters().list.size());
+  }
+#endif
+  for (std::size_t index = 0; index < webgpu_count; ++index) {
+    backends.push_back(&backend_for(Device(DeviceKind::webgpu, static_cast<std::uint8_t>(index))));
   }
   return backends;
 }

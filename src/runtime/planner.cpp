@@ -11,6 +11,7 @@
 #include "runtime/recorder.hpp"
 #include "runtime/residency.hpp"
 #include "runtime/simulated_launcher.hpp"
+#include "runtime/unsupported.hpp"
 
 namespace breakeven::detail {
 namespace {
@@ -71,9 +72,14 @@ Estimate estimate_on(Backend& backend, const Task& task, const Request& request)
 void inquire(Estimate& estimate, const Task& task) {
   Backend& backend = *estimate.backend;
   if (backend.id().is_cpu() || !estimate.obstacle.empty()) return;
-  estimate.launcher = backend.id().kind() == DeviceKind::simulated
-                          ? simulated_launcher(task, backend)
-                          : task.launcher_for(backend);
+  try {
+    estimate.launcher = backend.id().kind() == DeviceKind::simulated
+                            ? simulated_launcher(task, backend)
+                            : task.launcher_for(backend);
+  } catch (const Unsupported& refusal) {
+    estimate.obstacle = refusal.what();
+    return;
+  }
   if (estimate.launcher) {
     estimate.price = price_of(backend, *estimate.launcher);
   } else {

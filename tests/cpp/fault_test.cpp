@@ -110,7 +110,6 @@ TEST_F(Faults, AFullDeviceKeepsTheScratchMemoryOfARoutine) {
   detail::set_simulated_capacity(5 * kBytes / 2);
   const Array idle = on_device(std::vector<float>(kCount, 1));
   detail::Queue queue(detail::backend_for(simulated), {}, 0, {});
-  if (queue.is_host()) GTEST_SKIP() << "routines run only on the host in this build";
   const char* first = queue.scratch(kBytes);
   EXPECT_NE(queue.scratch(kBytes), first);
   EXPECT_THAT(idle.resident_on(), ElementsAre(Device::cpu()));

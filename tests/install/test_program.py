@@ -47,7 +47,8 @@ def test_info_agrees_with_python(breakeven, tmp_path):
 
 
 def test_info_says_why_there_is_no_gpu(breakeven):
-    cpu, cuda = json.loads(breakeven("info", "--json", CUDA_VISIBLE_DEVICES="").stdout)["devices"]
+    info = json.loads(breakeven("info", "--json", CUDA_VISIBLE_DEVICES="").stdout)
+    cpu, cuda = info["devices"][:2]
     assert cpu["usable"]
     assert not cuda["usable"]
     text = breakeven("info", CUDA_VISIBLE_DEVICES="").stdout
@@ -70,7 +71,9 @@ def test_failed_output_is_an_error(breakeven):
 
 def test_calibrate_stores_and_prints_rates(breakeven, tmp_path):
     rates = json.loads(breakeven("calibrate", "--json").stdout)["rates"]
-    assert {rate["device"] for rate in rates} == {str(device) for device in be.devices()}
+    measured = {rate["device"] for rate in rates}
+    usable = {str(device) for device in be.devices()}
+    assert {name for name in usable if not name.startswith("webgpu")} <= measured <= usable
     assert all(0 < rate["value"] < math.inf for rate in rates)
     assert any((tmp_path / "cache").iterdir())
     text = breakeven("calibrate").stdout

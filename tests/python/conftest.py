@@ -20,11 +20,15 @@ def quiet_numpy():
         yield
 
 
-def require_cuda():
-    problems = [problem for device, _, problem in be._core._device_info() if device == "cuda"]
+def require(name):
+    problems = [problem for device, _, problem in be._core._device_info() if device == name]
     if problems != [""]:
-        pytest.skip(f"no CUDA device: {' '.join(problems)}")
-    return be.Device("cuda")
+        pytest.skip(f"no {name} device: {' '.join(problems)}")
+    return be.Device(name)
+
+
+def require_cuda():
+    return require("cuda")
 
 
 @contextlib.contextmanager
@@ -70,6 +74,12 @@ def place(request):
 @pytest.fixture(params=["cuda"])
 def cuda():
     return require_cuda()
+
+
+@pytest.fixture(params=["webgpu"])
+def webgpu():
+    """The best WebGPU adapter, which may be software. It is not made current."""
+    return require("webgpu")
 
 
 @pytest.fixture

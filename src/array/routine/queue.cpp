@@ -6,6 +6,8 @@
 
 #include "array/graph.hpp"
 #include "array/routine/cuda/launcher.hpp"
+#include "core/fail.hpp"
+#include "devices/webgpu/gpu.hpp"
 #include "runtime/residency.hpp"
 
 namespace breakeven::detail {
@@ -25,8 +27,11 @@ void* Queue::allocate(std::int64_t size_bytes) {
   return reserve(buffer, backend_, in_use);
 }
 
+void Queue::fail_for_want_of_shader() { fail<DeviceError>("WebGPU has no kernel for this work."); }
+
 void Queue::copy(void* target, const void* source, std::int64_t size_bytes) {
   if (size_bytes == 0) return;
+  if (is_webgpu()) return webgpu::gpu_of(backend_).copy(target, source, size_bytes);
 #if BREAKEVEN_WITH_CUDA
   if (!is_host()) return check(cuda::queue_copy(target, source, size_bytes, stream()));
 #endif
@@ -35,6 +40,7 @@ void Queue::copy(void* target, const void* source, std::int64_t size_bytes) {
 
 void Queue::zero(void* target, std::int64_t size_bytes) {
   if (size_bytes == 0) return;
+  if (is_webgpu()) return webgpu::gpu_of(backend_).zero(target, size_bytes);
 #if BREAKEVEN_WITH_CUDA
   if (!is_host()) return check(cuda::queue_zero(target, size_bytes, stream()));
 #endif
@@ -47,11 +53,16 @@ void Queue::zero(void* target, std::int64_t size_bytes) {
 
 // CUDA stages memory that is not pinned before the call returns.
 void Queue::send(void* target, const void* host, std::int64_t size_bytes) {
+  if (is_webgpu()) return backend_.upload(Lane::compute, target, 0, host, size_bytes);
   copy(target, host, size_bytes);
 }
 
 void Queue::fetch(void* host, const void* source, std::int64_t size_bytes) {
-  copy(host, source, size_bytes);
+  if (is_webgpu()) {
+    backend_.download(Lane::compute, host, source, 0, size_bytes);
+  } else {
+    copy(host, source, size_bytes);
+  }
   backend_.wait(Lane::compute);
 }
 

@@ -27,8 +27,9 @@ class Queue {
         ports_(ports),
         library_(library) {}
 
-  /// If not, it is a CUDA device, and current.
-  [[nodiscard]] bool is_host() const { return !BREAKEVEN_WITH_CUDA || backend_.id().is_cpu(); }
+  /// If it is neither of these, it is a CUDA device, and current.
+  [[nodiscard]] bool is_host() const { return backend_.id().is_cpu(); }
+  [[nodiscard]] bool is_webgpu() const { return backend_.id().kind() == DeviceKind::webgpu; }
   /// Says whether to take a fast path for the CPU. While tests force recording it is false there
   /// too, so that they check the steps that a GPU takes.
   [[nodiscard]] bool takes_host_path() const;
@@ -53,10 +54,17 @@ class Queue {
   }
 
   /// Calls `body(index)` for each index below `count`, in any order and at once. A call takes as
-  /// long as `weight` additions. Some .cu file has to name `Body` in `BREAKEVEN_CUDA_BODY`.
+  /// long as `weight` additions. Some .cu file has to name `Body` in `BREAKEVEN_CUDA_BODY`. For
+  /// WebGPU, a `for_each_on_webgpu(backend, count, body)` has to be declared beside it.
   template <class Body>
   void for_each(std::int64_t count, const Body& body, double weight = 4) {
     if (count == 0) return;
+#if BREAKEVEN_WITH_WEBGPU
+    if constexpr (requires { for_each_on_webgpu(backend_, count, body); }) {
+      if (is_webgpu()) return for_each_on_webgpu(backend_, count, body);
+    }
+#endif
+    if (is_webgpu()) fail_for_want_of_shader();
 #if BREAKEVEN_WITH_CUDA
     if (!is_host()) return check(cuda::launch_for_each(count, body, stream()));
 #endif
@@ -79,6 +87,7 @@ class Queue {
 
  private:
   void* allocate(std::int64_t size_bytes);
+  [[noreturn]] static void fail_for_want_of_shader();
 
   Backend& backend_;
   std::vector<void*> arrays_;

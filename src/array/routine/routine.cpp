@@ -14,6 +14,7 @@
 #include "runtime/engine.hpp"
 #include "runtime/locks.hpp"
 #include "runtime/recorder.hpp"
+#include "runtime/webgpu/launcher.hpp"
 
 namespace breakeven::detail {
 namespace {
@@ -99,6 +100,15 @@ class RoutineTask final : public Task {
       return cuda::make_launcher(
           routine_.library, backend,
           [this, &backend](Memory memory, void* library) { run_on(backend, memory, library); });
+    }
+#endif
+#if BREAKEVEN_WITH_WEBGPU
+    if (backend.id().kind() == DeviceKind::webgpu && routine_.shaders) {
+      return webgpu::make_launcher(*this, backend,
+                                   routine_.shaders(webgpu::gpu_of(backend).limits()),
+                                   [this](webgpu::Gpu& gpu, Memory memory, Range /*items*/) {
+                                     run_on(gpu, memory, nullptr);
+                                   });
     }
 #endif
     return nullptr;

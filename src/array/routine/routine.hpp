@@ -12,6 +12,11 @@
 
 namespace breakeven::detail {
 
+namespace webgpu {
+struct Limits;
+struct Shader;
+}  // namespace webgpu
+
 /// One of NVIDIA's libraries. It is started once on each device, in the background if possible.
 struct CudaLibrary {
   std::string_view name;
@@ -50,6 +55,9 @@ struct Routine {
   /// its own strides. Inputs that could overlap it are the caller's to copy; see `may_overlap`. The
   /// step that writes it has to be the last, so that a failure leaves it as it was.
   const Array* target = nullptr;
+  /// Is set if the work serves WebGPU too. Returns the shaders to compile ahead of it, or throws
+  /// `Unsupported`.
+  std::function<std::vector<webgpu::Shader>(const webgpu::Limits&)> shaders = {};
 };
 
 /// Returns the outputs. Small work on host data runs at once, with no planning.
