@@ -222,6 +222,17 @@ def shares():
     assert be._core._thread_count() == share
 
 
+def memory():
+    """A tile stays on its device, and steps take no more than two others beside it."""
+    grid = be.mpi.Grid.zeros((2000 * WORLD.size, 500), device=_testing.simulate_device(False))
+    grid.step(2 * grid.group_steps)
+    assert grid.tile.resident_on == (grid.device,)
+    grid = be.mpi.Grid.zeros(grid.shape, device="cpu")
+    before = _testing.counters()["host_live_bytes"]
+    grid.step(100)
+    assert _testing.counters()["host_peak_bytes"] - before < 2.3 * grid.tile.nbytes
+
+
 def long_run(fatal_step_count):
     """The last rank is killed while it writes the checkpoint at that step count."""
     if os.path.exists("state.npy"):

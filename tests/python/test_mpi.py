@@ -14,6 +14,7 @@ import breakeven as be
 
 pytest.importorskip("mpi4py")
 pytestmark = pytest.mark.skipif(not shutil.which("mpirun"), reason="mpirun is absent")
+ENVIRONMENT = {"BREAKEVEN_THREADS": "", "OMP_NUM_THREADS": "", "OMPI_MCA_mpi_yield_when_idle": "1"}
 CASES = Path(__file__).with_name("mpi_cases.py")
 
 
@@ -24,7 +25,7 @@ def mpirun(tmp_path):
         program = [sys.executable, "-m", "mpi4py", CASES, cases, *arguments]
         result = subprocess.run(
             [*launcher, "-n", str(rank_count), *program],
-            env=os.environ | {"BREAKEVEN_THREADS": "", "OMPI_MCA_mpi_yield_when_idle": "1"},
+            env=os.environ | ENVIRONMENT,
             cwd=tmp_path,
             stdin=subprocess.DEVNULL,
             capture_output=True,
@@ -40,7 +41,7 @@ def mpirun(tmp_path):
 
 
 def test_one_to_four_ranks(mpirun):
-    mpirun(4, "shares,bits,files,bad_input,faults")
+    mpirun(4, "shares,bits,files,bad_input,memory,faults")
 
 
 def test_ranks_share_a_gpu(mpirun, cuda):

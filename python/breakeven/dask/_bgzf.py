@@ -103,7 +103,7 @@ class _Splitting:
         return None
 
 
-def read_bgzf(file: Path, chunk_bytes: int | str = "32 MiB", *, whole_lines: bool = True) -> Any:
+def read_bgzf(file: Path, chunk_bytes: int | str = "16 MiB", *, whole_lines: bool = True) -> Any:
     """Returns the plain bytes of a BGZF file as a Dask array of uint8, whose chunks are Arrays.
 
     Each chunk comes from about `chunk_bytes` of the file. It ends with a line, or without
@@ -128,8 +128,8 @@ def read_bgzf(file: Path, chunk_bytes: int | str = "32 MiB", *, whole_lines: boo
     with open(path, "rb") as stream:
         if splitting.chunk_count > 1 and not _block_bytes(stream.read(_HEADER_BYTES), 0):
             raise bgzf.FormatError(
-                f'dask.read_bgzf: "{path}" is plain gzip, which cannot be split. Compress it again '
-                "with bgzip."
+                f'dask.read_bgzf: "{path}" cannot be split: it is plain gzip, or its headers have '
+                "extra fields. Compress it again with bgzip."
             )
     name = f"read-bgzf-{tokenize(*vars(splitting).values())}"
     tasks = {(name, number): (splitting, number) for number in range(splitting.chunk_count)}

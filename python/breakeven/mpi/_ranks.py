@@ -30,7 +30,8 @@ class Ranks:
 
     def settle(self, device: Device | str | None) -> Device:
         """Takes this rank's share of the cores, and returns the device that `device` means here."""
-        _sharing.take_threads("mpi.Grid", self._thread_count)
+        if not os.environ.get("OMP_NUM_THREADS"):
+            _sharing.take_threads("mpi.Grid", self._thread_count)
         is_any_gpu = isinstance(device, str) and device == "cuda"
         chosen = _core.empty(0).device if device is None else Device(device)
         if (is_any_gpu or chosen == "auto") and (count := _sharing.gpu_count()) > 1:
