@@ -9,6 +9,7 @@
 #include "core/hash.hpp"
 #include "grid/cpu/diffuse.hpp"
 #include "grid/cuda/launcher.hpp"
+#include "grid/webgpu/launcher.hpp"
 
 namespace breakeven::detail::grid {
 namespace {
@@ -84,6 +85,11 @@ std::unique_ptr<Launcher> DiffuseTask::launcher_for([[maybe_unused]] Backend& ba
 #if BREAKEVEN_WITH_CUDA
   if (backend.id().kind() == DeviceKind::cuda) {
     return cuda::make_launcher(*this, stencil_, steps_, backend);
+  }
+#endif
+#if BREAKEVEN_WITH_WEBGPU
+  if (backend.id().kind() == DeviceKind::webgpu) {
+    return webgpu::make_launcher(*this, stencil_, steps_, backend);
   }
 #endif
   return nullptr;

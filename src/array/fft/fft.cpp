@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "array/fft/transform.hpp"
+#include "array/fft/webgpu/execute.hpp"
 #include "array/graph.hpp"
 #include "breakeven/creation.hpp"
 #include "breakeven/elementwise.hpp"
@@ -71,17 +72,24 @@ Array run_transform(const Call& call, const Array& x, const Shape& shape, std::u
     return empty(output.shape, output.dtype, detail::device_of(x));
   }
 
-  return detail::run({.name = call.op,
-                      .inputs = {call.kind == Kind::from_real ? fitted(x, shape, real)
-                                                              : fitted(x, complex_shape, complex)},
-                      .outputs = {output},
-                      .load = load_of(work),
-                      .signature = detail::hash_values(axes, shape.size()),
-                      .work =
-                          [&work](detail::Queue& queue) {
-                            transform(queue, work, queue.input(0), queue.output(0));
-                          },
-                      .library = detail::fft::library()})[0];
+  detail::Routine routine{
+      .name = call.op,
+      .inputs = {call.kind == Kind::from_real ? fitted(x, shape, real)
+                                              : fitted(x, complex_shape, complex)},
+      .outputs = {output},
+      .load = load_of(work),
+      .signature = detail::hash_values(axes, shape.size()),
+      .work =
+          [&work](detail::Queue& queue) {
+            transform(queue, work, queue.input(0), queue.output(0));
+          },
+      .library = detail::fft::library()};
+#if BREAKEVEN_WITH_WEBGPU
+  routine.shaders = [&work](const detail::webgpu::Limits& limits) {
+    return detail::fft::webgpu::shaders_for(work, limits);
+  };
+#endif
+  return run(routine)[0];
 }
 
 /// Takes checked lengths and axes.

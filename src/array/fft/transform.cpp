@@ -9,6 +9,7 @@
 #include "array/fft/bodies.hpp"
 #include "array/fft/cpu/execute.hpp"
 #include "array/fft/cuda/cufft.hpp"
+#include "array/fft/webgpu/execute.hpp"
 #include "core/shapes.hpp"
 
 namespace breakeven::detail::fft {
@@ -138,6 +139,12 @@ bool is_smooth(std::int64_t length) {
 }  // namespace
 
 void transform(Queue& queue, const Transform& work, const void* source, void* target) {
+#if BREAKEVEN_WITH_WEBGPU
+  if (queue.is_webgpu()) {
+    return webgpu::execute(queue, work, static_cast<const float*>(source),
+                           static_cast<float*>(target));
+  }
+#endif
   if (work.real_dtype == DType::float64) {
     transform_as(queue, work, static_cast<const double*>(source), static_cast<double*>(target));
   } else {

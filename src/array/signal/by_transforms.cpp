@@ -3,6 +3,7 @@
 #include "array/signal/bodies.hpp"
 #include "array/signal/cpu/chunks.hpp"
 #include "array/signal/methods.hpp"
+#include "array/signal/webgpu/kernels.hpp"
 
 namespace breakeven::detail::signal {
 namespace {
@@ -66,12 +67,18 @@ Array convolve_by_transforms(const Convolution& work) {
   const Load load = load_with(work.geometry, blocks, dtype);
   const auto multiply =
       real_dtype(dtype) == DType::float64 ? multiply_spectra<double> : multiply_spectra<float>;
-  return run({.name = work.op,
-              .inputs = {work.signal, work.kernel},
-              .outputs = {{dtype, work.result_shape}},
-              .load = load,
-              .work = [&](Queue& queue) { multiply(queue, work, blocks, load); },
-              .library = fft::library()})[0];
+  Routine routine{.name = work.op,
+                  .inputs = {work.signal, work.kernel},
+                  .outputs = {{dtype, work.result_shape}},
+                  .load = load,
+                  .work = [&](Queue& queue) { multiply(queue, work, blocks, load); },
+                  .library = fft::library()};
+#if BREAKEVEN_WITH_WEBGPU
+  routine.shaders = [&](const webgpu::Limits& limits) {
+    return transform_shaders(work, blocks, limits);
+  };
+#endif
+  return run(routine)[0];
 }
 
 }  // namespace breakeven::detail::signal

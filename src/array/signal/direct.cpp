@@ -6,6 +6,7 @@
 #include "array/signal/bodies.hpp"
 #include "array/signal/cpu/tiles.hpp"
 #include "array/signal/methods.hpp"
+#include "array/signal/webgpu/kernels.hpp"
 
 namespace breakeven::detail::signal {
 namespace {
@@ -57,11 +58,15 @@ Array convolve_directly(const Convolution& work) {
                    : part == DType::float64 ? sum_products<double>
                    : part == DType::int32   ? sum_products<std::uint32_t>
                                             : sum_products<std::uint64_t>;
-  return run({.name = work.op,
-              .inputs = {work.signal, work.kernel},
-              .outputs = {{dtype, work.result_shape}},
-              .load = load,
-              .work = [&](Queue& queue) { sum(queue, work, load); }})[0];
+  Routine routine{.name = work.op,
+                  .inputs = {work.signal, work.kernel},
+                  .outputs = {{dtype, work.result_shape}},
+                  .load = load,
+                  .work = [&](Queue& queue) { sum(queue, work, load); }};
+#if BREAKEVEN_WITH_WEBGPU
+  routine.shaders = [&](const webgpu::Limits& limits) { return direct_shaders(work, limits); };
+#endif
+  return run(routine)[0];
 }
 
 }  // namespace breakeven::detail::signal
