@@ -3,6 +3,7 @@
 #include <nanobind/stl/map.h>
 #include <nanobind/stl/string.h>
 
+#include "array/switches.hpp"
 #include "module.hpp"
 
 namespace breakeven::python {
@@ -13,6 +14,8 @@ void bind_testing(nanobind::module_& module) {
       .def("simulate_device", detail::simulate_device)
       .def("inject_fault", detail::inject_fault)
       .def("set_simulated_capacity", detail::set_simulated_capacity)
+      .def("set_switch", detail::set_switch)
+      .def("finish_purchases", detail::finish_purchases)
       .def("counters", detail::counters);
 }
 

@@ -7,6 +7,7 @@
 #include "array/matmul_task.hpp"
 #include "array/reduce_task.hpp"
 #include "breakeven/errors.hpp"
+#include "core/switches.hpp"
 #include "runtime/engine.hpp"
 #include "runtime/locks.hpp"
 
@@ -99,13 +100,16 @@ class Computation {
     }
   }
 
-  void reduce() const {
+  void reduce() {
     const Fusion fusion = fuse_after_dependencies(node_);
     ReduceTask first(fusion, node_);
     Buffer states(first.state_bytes());
     first.set_target(first.is_last_stage ? value_.buffer : states);
     submit(first);
-    if (!first.is_last_stage) submit(ReduceTask(first, states, value_.buffer));
+    if (!first.is_last_stage) {
+      if (request_ && !switches.last_stage_on_gpu) request_->device = Device::cpu();
+      submit(ReduceTask(first, states, value_.buffer));
+    }
     fusion.count_use();
   }
 

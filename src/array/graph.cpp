@@ -6,6 +6,7 @@
 #include "array/graph_limits.hpp"
 #include "array/testing.hpp"
 #include "core/fail.hpp"
+#include "core/switches.hpp"
 #include "runtime/device_choice.hpp"
 #include "runtime/locks.hpp"
 
@@ -52,7 +53,7 @@ bool attach(const std::shared_ptr<Value>& value, std::unique_ptr<Node> node) {
     add_reader(*source.value, value);
     reads_shared_memory |= source.value->is_shared();
   }
-  return reads_shared_memory;
+  return reads_shared_memory || !switches.fusion;
 }
 
 }  // namespace

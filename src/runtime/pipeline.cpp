@@ -4,6 +4,7 @@
 #include <deque>
 
 #include "core/counters.hpp"
+#include "core/switches.hpp"
 #include "devices/cpu/cpu_device.hpp"
 #include "devices/registry.hpp"
 #include "runtime/copier.hpp"
@@ -101,8 +102,12 @@ class Execution {
 
   void launch(Range items) {
     if (plan_.launcher) {
-      plan_.launcher->launch(memory_, items);
-      has_launched_ = true;
+      const std::int64_t step = switches.batching || !task_.is_divisible ? items.size() : 1;
+      do {
+        plan_.launcher->launch(memory_, {items.first, items.first + step});
+        has_launched_ = true;
+        items.first += step;
+      } while (items.size() > 0);
     } else {
       task_.run_on_cpu(memory_, items);
     }
@@ -262,7 +267,7 @@ class Execution {
 }  // namespace
 
 Overlap overlap_of(const Task& task, const Request& request, const Backend& backend) {
-  if (backend.shares_host_memory()) return {};
+  if (backend.shares_host_memory() || !switches.overlap) return {};
   const StateLock lock;
   Overlap overlap;
   for (const Port& port : task.ports) {

@@ -9,6 +9,7 @@
 
 #include "core/arithmetic.hpp"
 #include "core/fail.hpp"
+#include "core/switches.hpp"
 #include "core/system.hpp"
 #include "core/text.hpp"
 #include "devices/cpu/thread_pool.hpp"
@@ -72,6 +73,7 @@ class Pool {
     use_.live_bytes -= allocation.capacity_bytes;
     free_bytes_ += allocation.capacity_bytes;
     shelves_[allocation.capacity_bytes].push_back({allocation, ++clock_});
+    if (!switches.pooling) shrink_to(0);
     shrink_to(std::min(memory_bytes_ / 4, std::max(64 * kMebibyte, 2 * most_live_bytes_)));
   }
 

@@ -1,5 +1,7 @@
 """Inputs for the tests, and comparisons of our results with NumPy's."""
 
+import contextlib
+
 import ml_dtypes
 import numpy as np
 
@@ -116,6 +118,15 @@ def assert_within(result, exact, dtype, ulps, inputs=(), scale=None):
 
 def counter(name):
     return be._core._testing.counters()[name]
+
+
+@contextlib.contextmanager
+def switched(name, is_on):
+    was_on = be._core._testing.set_switch(name, is_on)
+    try:
+        yield
+    finally:
+        be._core._testing.set_switch(name, was_on)
 
 
 def computed(values, **keywords):

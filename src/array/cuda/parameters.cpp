@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "array/cuda/source.hpp"
+#include "core/switches.hpp"
 
 namespace breakeven::detail::cuda {
 namespace {
@@ -46,7 +47,7 @@ bool is_aligned(const Input& operand, Memory memory, std::int64_t width, const S
 
 std::int64_t count_packs(const Space& space, std::int64_t width, bool is_aligned) {
   const bool fills_rows = space.rank() == 1 || space.lengths.back() % width == 0;
-  return width > 1 && is_aligned && fills_rows ? space.size() / width : 0;
+  return width > 1 && is_aligned && fills_rows && switches.vector_loads ? space.size() / width : 0;
 }
 
 std::int64_t power_of_two_within(std::int64_t count, std::int64_t most) {
