@@ -312,6 +312,18 @@ def test_everyday_python(xp):
     call(x, Mode.fast, Pair(3.0, 1), 4, bias="no", other=5)
 
 
+def test_questions_about_objects(xp):
+    def function(x, thing, shape):
+        answers = hasattr(thing, "__iter__"), callable(thing), getattr(thing, "count", 1) == 0
+        repeats = [x.dtype.name] * math.prod(shape)
+        return str(answers), repeats, isinstance(thing, float), x if np.sqrt(shape[0]) > 1 else -x
+
+    call = checked(function)
+    for thing in (object(), 1.0, Box(), abs, xp.ones(2)):
+        call(xp.ones(2), thing, (1, 2))
+        call(xp.ones(2, dtype="int8"), thing, (4, 1))
+
+
 def change_global(x):
     global TOTAL
     TOTAL += 1

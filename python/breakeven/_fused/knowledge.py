@@ -20,7 +20,7 @@ _NOT_LIBRARIES = ("breakeven._bench", "breakeven._demo")
 # These reach their arguments through special methods alone, and touch nothing else.
 _TRANSPARENT_NAMES = """
     NotImplemented abs all any bool complex dict divmod enumerate filter float format frozenset
-    getattr hasattr hash int iter len list map max min next object pow range repr reversed round set
+    hash int iter len list map max min next object pow range repr reversed round set
     slice sorted str sum tuple zip
 """
 _TRANSPARENT = {id(getattr(builtins, name)) for name in _TRANSPARENT_NAMES.split()}
@@ -105,6 +105,7 @@ def is_transparent(value: Any) -> bool:
         return True
     if isinstance(value, type | BuiltinFunctionType) and _module_of(value) in (
         "_operator",
+        "operator",
         "itertools",
     ):
         return not value.__name__.startswith("is_")
@@ -119,8 +120,10 @@ def is_library(value: object) -> bool:
     return module.partition(".")[0] in _LIBRARIES and not module.startswith(_NOT_LIBRARIES)
 
 
-def is_arithmetic(function: Any) -> bool:
+def is_arithmetic(function: Any, result: object) -> bool:
     """Whether a library's function gives equal results for equal numbers or dtypes."""
+    if hasattr(function, "nin"):  # A ufunc.
+        return is_number(result) or is_constant(result)
     name = getattr(function, "__name__", "")
     return _module_of(function) in ("math", "cmath") or name in _DTYPE_FUNCTIONS
 

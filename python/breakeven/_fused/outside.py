@@ -4,6 +4,7 @@ A function runs as a copy whose globals, closure and defaults are stand-ins. So 
 rest of the program but through `World.admit`.
 """
 
+import builtins
 import contextlib
 import dis
 import enum
@@ -59,15 +60,15 @@ def _problem_in(code: CodeType) -> str | None:
             return _REFUSED_CODE[instruction.opname]
         if instruction.opname == "IS_OP" and before.opname != "LOAD_CONST":
             return "an `is` that is not followed by None, True or False. Use `==`"
-    for name in {"__class__", "__dict__", "__globals__"}.intersection(code.co_names):
-        return f"a use of `{name}`. Read attributes by their names"
+    for name in {"__class__", "__dict__", "__doc__", "__module__"}.intersection(code.co_names):
+        return f"a use of `{name}`. Read it outside"
     inner = (_problem_in(item) for item in code.co_consts if isinstance(item, CodeType))
     return next(filter(None, inner), None)
 
 
 def _describe(real: Any) -> str:
     is_named = isinstance(real, type | ModuleType) or inspect.isroutine(real)
-    return str(real.__name__) if is_named else f"a {type(real).__name__}"
+    return str(real.__name__) if is_named else f"an object of type {type(real).__name__}"
 
 
 def _contents(cell: CellType) -> Any:
@@ -77,9 +78,10 @@ def _contents(cell: CellType) -> Any:
 
 
 class _Globals(dict[str, Any]):
-    """It holds only what the code stores."""
+    """It holds what the code stores, and the built-ins that C code looks for here."""
 
     def __init__(self, find: Callable[[str], Any]) -> None:
+        super().__init__(__builtins__=builtins)
         self.find = find
 
     def __missing__(self, name: str) -> Any:
@@ -140,7 +142,7 @@ class World:
         if kind is FunctionType and real.__code__ is _FUSED_CODE:
             self._draft.expect(Kind.SAME, self._attribute_place(place, "__code__"), _FUSED_CODE)
             return self.load(place, real, "__wrapped__")
-        replacement = {id(isinstance): self._is_instance, id(type): self._type_of}.get(id(real))
+        replacement = self._replacement_for(real)
         is_transparent = knowledge.is_transparent(real)
         if (
             replacement
@@ -178,6 +180,28 @@ class World:
     def entries(self, place: int, real: dict[Any, Any], depth: int = 0) -> dict[Any, Any]:
         keys = self.ask(tuple, place, real)
         return {key: self.admit(self._item_place(place, key), real[key], depth + 1) for key in keys}
+
+    # Built-ins that would look at a stand-in itself
+
+    def _replacement_for(self, real: object) -> Callable[..., Any] | None:
+        replacements: dict[int, Callable[..., Any]] = {
+            id(isinstance): self._is_instance,
+            id(type): self._type_of,
+            id(getattr): self._get,
+            id(hasattr): lambda value, name: self._get(value, name, _MISSING) is not _MISSING,
+            id(callable): lambda value: self._is_instance(value, Callable),
+        }
+        return replacements.get(id(real))
+
+    def _get(self, value: object, name: str, *default: object) -> Any:
+        if not isinstance(value, StandIn):
+            return getattr(value, name, *default)
+        try:
+            return self._recording.attribute(value, name)
+        except AttributeError:
+            if not default:
+                raise
+            return default[0]
 
     def _is_instance(self, value: object, classes: Any) -> bool:
         def real_of(item: Any) -> Any:
@@ -284,6 +308,8 @@ class World:
             return self.admit(same, real is held(others[0]).real)
         if name == "__bool__" and method is None:
             return not hasattr(kind, "__len__") or self.special(owner, "__len__", ()) != 0
+        if name == "__contains__" and kind in (set, frozenset) and type(others[0]) is str:
+            return self.ask(operator.contains, place, real, others[0])
         if isinstance(real, tuple) or kind in (list, dict):
             if name == "__len__":
                 return self.ask(len, place, real)
@@ -355,9 +381,9 @@ class World:
             raise NameError(f"name {name!r} is not defined")
 
         def watch() -> None:
-            for name, value in copy.items():
+            for name in copy.keys() - {"__builtins__"}:
                 before = find(name) if name in function.__globals__ else _MISSING
-                self._require_same(before, value, f"the global {name!r}")
+                self._require_same(before, copy[name], f"the global {name!r}")
 
         copy = _Globals(find)
         self._watches.append(watch)

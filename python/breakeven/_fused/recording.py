@@ -175,7 +175,7 @@ class Recording:
         if keywords:
             places.append(self.draft.constant(tuple(keywords)))
 
-        if is_fixed and (is_arithmetic or knowledge.is_arithmetic(function)):
+        if is_fixed and (is_arithmetic or knowledge.is_arithmetic(function, result)):
             has_data = any(type(operand) is Data for operand in seen[0 if is_arithmetic else 1 :])
             if not has_data and all(map(self.draft.is_known, places)):
                 if max(places) < 0:
@@ -240,9 +240,12 @@ class Recording:
         is_immutable = type(value) in (tuple, slice)
         if is_immutable and all(place < 0 for place in places):
             return self.draft.constant(real), real
-        if type(value) is tuple:
-            return self.draft.work(Kind.TUPLE, *places, is_pure=True), real
-        return self.draft.work(Kind.CALL, self.draft.constant(build), *places, is_pure=True), real
+        kind = Kind.TUPLE if type(value) is tuple else Kind.CALL
+        if kind is Kind.CALL:
+            places.insert(0, self.draft.constant(build))
+        if is_immutable and all(map(self.draft.is_known, places)):
+            return self.draft.check(kind, *places), real
+        return self.draft.work(kind, *places, is_pure=True), real
 
 
 def record(
