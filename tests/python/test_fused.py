@@ -5,6 +5,7 @@ import dataclasses
 import enum
 import functools
 import gc
+import itertools
 import math
 import operator
 import random
@@ -348,7 +349,7 @@ class Box:
     count = 0
 
 
-BOX, LOG = Box(), []
+BOX, LOG, LONG, TICKS = Box(), [], list(range(2000)), itertools.count()
 
 
 @pytest.mark.parametrize(
@@ -369,6 +370,8 @@ BOX, LOG = Box(), []
         (lambda x: LOG.append(x), "changes a list from outside"),
         (lambda x: setattr(BOX, "count", 1), "calls setattr"),
         (lambda x: np.random.shuffle([1, 2]), "changes a list"),
+        (lambda x: np.random.shuffle(LONG), "changes a list"),
+        (lambda x: x * next(TICKS), "uses __next__ of an object of type count"),
         (lambda x: np.apply_along_axis(lambda row: row, 0, x), "passes to an array function a f"),
         (lambda x: np.apply_along_axis(swallow, 0, x), "hands a library swallow"),
         (lambda x: (item for item in x), "returns a generator"),

@@ -164,7 +164,8 @@ class Recording:
             and not keywords
         ):
             return self.layout(arguments[0], function)
-        if name == "shuffle" and list in map(type, [*arguments, *keywords.values()]):
+        # A long list is an Outside, whose items the checks load before any work.
+        if name == "shuffle" and {list, Outside} & {*map(type, [*arguments, *keywords.values()])}:
             self.refuse_change("a list by shuffling it")
         lowered = [self.lower(value, seen) for value in (*arguments, *keywords.values())]
         places = [function_place, *(place for place, _ in lowered)]

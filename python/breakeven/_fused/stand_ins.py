@@ -123,7 +123,7 @@ def _attach() -> None:
     shared |= {function.__name__: _reader(function) for function in readers}
     of_data = {f"i{name}": _in_place(getattr(operator, f"i{name}")) for name in BINARY_OPERATORS}
     of_data |= {name: _reader(bool) for name in ("array", "contains")}
-    specials = [*shared, *of_data, "getitem", "setitem", "delitem", "len", "iter"]
+    specials = [*shared, *of_data, "getitem", "setitem", "delitem", "len", "iter", "next"]
     of_outside = {name: _special(f"__{name}__") for name in specials}
     for kind, methods in ((Number, shared), (Data, shared | of_data), (Outside, of_outside)):
         for name, method in methods.items():
