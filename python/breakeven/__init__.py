@@ -15,6 +15,7 @@ from . import paths as paths
 from . import random as random
 from . import signal as signal
 from . import sparse as sparse
+from ._choose import choose as choose
 from ._core import *  # noqa: F403
 from ._dtypes import finfo as finfo
 from ._dtypes import iinfo as iinfo

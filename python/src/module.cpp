@@ -1,5 +1,7 @@
 #include "module.hpp"
 
+#include "choose.hpp"
+
 // NOLINTNEXTLINE(performance-unnecessary-value-param): the macro fixes the signature.
 NB_MODULE(_core, module) {
   namespace python = breakeven::python;
@@ -27,6 +29,7 @@ NB_MODULE(_core, module) {
   python::bind_random(module);
   python::bind_sparse(module);
   python::bind_numpy(module);
+  python::bind_choose(module);
   python::bind_replay(module);
   python::bind_testing(module);
   python::add_signatures(module);

@@ -1,7 +1,9 @@
 import ctypes.util
+import re
 import shutil
 
 import pytest
+from bgzip_support import has_cuda
 from installed import ROOT, run
 
 pytestmark = pytest.mark.skipif(
@@ -26,6 +28,11 @@ def test_example_builds_against_the_installed_package(tmp_path):
     run("cmake", "--build", example)
     # The rows sum to 3 and 12, so the outputs are [[4, 0], [13, 7]].
     assert "total 24\n" in run(example / "layer").stdout
+    for device in ["auto", "cuda"] if has_cuda() and shutil.which("nvcc") else ["auto"]:
+        lines = run(example / "collatz", BREAKEVEN_DEVICE=device).stdout
+        # These are record holders in OEIS A006877.
+        assert re.findall(r"(\d+) takes the most", lines) == ["9", "871", "77031"]
+        assert "collatz int64 (100000,)" in lines
 
 
 def test_missing_packages_are_named_together(tmp_path):
