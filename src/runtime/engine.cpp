@@ -2,6 +2,7 @@
 
 #include "core/counters.hpp"
 #include "core/fail.hpp"
+#include "core/profiler.hpp"
 #include "core/text.hpp"
 #include "devices/registry.hpp"
 #include "runtime/locks.hpp"
@@ -55,6 +56,7 @@ void hand_over_results(const Task& task, const Request& request, std::vector<Pha
 
 void run(const Task& task, const Request& request) {
   ++totals.tasks;
+  const ProfilerRange range([&] { return task.name(); });
   std::vector<Phase> recorded_phases;
   std::vector<Phase>* phases = is_recording() ? &recorded_phases : nullptr;
   const double start_seconds = now_seconds();

@@ -4,6 +4,7 @@
 #include <deque>
 
 #include "core/counters.hpp"
+#include "core/profiler.hpp"
 #include "core/switches.hpp"
 #include "devices/cpu/cpu_device.hpp"
 #include "devices/registry.hpp"
@@ -66,6 +67,7 @@ class Execution {
  private:
   template <class Function>
   double phase(const char* name, const Function& function) {
+    const ProfilerRange range(name);
     const double start_seconds = now_seconds();
     function();
     const double seconds = now_seconds() - start_seconds;

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "breakeven/errors.hpp"
+#include "core/profiler.hpp"
 #include "core/system.hpp"
 #include "devices/registry.hpp"
 #include "runtime/cost_model.hpp"
@@ -101,6 +102,7 @@ bool note_loss(Backend& backend, const Launcher& launcher, double lost_seconds) 
   try {
     purchase_worker().post([&backend, account, preparation = launcher.preparation()] {
       try {
+        const ProfilerRange range("start and compile, in the background");
         start_device(backend);
         run_preparation(backend, preparation, *account);
       } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): kept where it happened.

@@ -5,6 +5,7 @@
 
 #include "core/counters.hpp"
 #include "core/fail.hpp"
+#include "core/profiler.hpp"
 #include "core/system.hpp"
 #include "core/text.hpp"
 #include "devices/registry.hpp"
@@ -39,6 +40,10 @@ Range bytes_to_bring(const Port& port) {
 
 /// Copies `bytes` of `buffer` between the host and `device`, where its memory is `block`.
 void transfer(Buffer& buffer, Backend& device, void* block, Direction direction, Range bytes) {
+  const ProfilerRange range([&] {
+    return fmt::format("copy {} {} {}", format_bytes(static_cast<double>(bytes.size())),
+                       direction == Direction::upload ? "to" : "from", to_string(device.id()));
+  });
   const Activity activity =
       copying(device, direction, bytes.size(), has_foreign_host_memory(buffer));
   // Pinning happens once and earlier kernels are not ours, so neither is part of the timing.
