@@ -11,7 +11,7 @@ import breakeven as be
 from breakeven._bench.bgzf_inputs import check_copies
 from breakeven._bench.paths_inputs import Shuffled, synthetic_paths
 from breakeven._bench.records import judge
-from breakeven._bench.sections import SECTIONS
+from breakeven._bench.sections import REPORT_SECTIONS, SECTIONS
 from breakeven._bench.timing import AbsentError, Contender, measure
 from breakeven._bench.works import WORKS, make_input, reference_for
 
@@ -20,11 +20,14 @@ def bench(*arguments, **options):
     return run(sys.executable, "-m", "breakeven._bench", *arguments, **options)
 
 
-def test_quick_run_covers_every_section(tmp_path):
+def test_quick_run_covers_every_other_section(tmp_path):
+    names = [name for name in SECTIONS if name not in REPORT_SECTIONS]
+    flags = ["--quick", *(f"--{name}" for name in names), "--html", tmp_path / "page.html"]
     path = tmp_path / "results.json"
-    text = bench("--quick", "--json", path, BREAKEVEN_CACHE_DIR=tmp_path / "cache").stdout
+    text = bench(*flags, "--json", path, BREAKEVEN_CACHE_DIR=tmp_path / "cache").stdout
     sections = json.loads(path.read_text())["sections"]
-    assert list(sections) == list(SECTIONS)
+    assert list(sections) == names
+    assert "<summary>placement: " in (tmp_path / "page.html").read_text()
     for section in sections.values():
         assert section["cases"]
         for case in section["cases"]:

@@ -18,6 +18,7 @@ from breakeven._bench.timing import AbsentError
 
 BLOCK_SIZE_FIELD = b"\x06\x00BC\x02\x00"  # Bytes 10 to 15 of the usual header.
 EOF_BLOCK = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
+READ_LENGTH = 150
 
 
 class Sample:
@@ -89,6 +90,18 @@ class Inputs:
         return next((sample for sample in samples if sample.kind == "BAM"), samples[0])
 
 
+def generate_reads(size_bytes: int) -> bytes:
+    """Returns at least `size_bytes` of FASTQ, with random bases and qualities."""
+    random = np.random.default_rng(0)
+    shape = (size_bytes // (2 * READ_LENGTH) + 1, READ_LENGTH)
+    bases = random.choice(np.frombuffer(b"ACGT", np.uint8), shape)
+    qualities = random.choice(np.frombuffer(b"F:,#", np.uint8), shape, p=[0.85, 0.08, 0.05, 0.02])
+    return b"".join(
+        b"@generated.%d\n%b\n+\n%b\n" % (number, bytes(bases[number]), bytes(qualities[number]))
+        for number in range(len(bases))
+    )
+
+
 def check_copies(result: Any, expected: bytes, count: int) -> None:
     """Compares every byte of `result`, on all cores, since gigabytes take one core too long."""
     row = np.frombuffer(expected, np.uint8)
@@ -109,4 +122,6 @@ def write_copies(path: Path, content: bytes, count: int, head: bytes = b"") -> P
 
 
 def format_bytes(size_bytes: float) -> str:
+    if size_bytes < 999.5e3:
+        return f"{size_bytes / 1e3:.3g} KB"
     return f"{size_bytes / 1e9:.3g} GB" if size_bytes >= 999.5e6 else f"{size_bytes / 1e6:.3g} MB"

@@ -19,3 +19,14 @@ def write_whole(path: Path, content: bytes) -> None:
         with suppress(OSError):
             draft.unlink()
         raise OSError(f'cannot write "{path}": {error.strerror}') from error
+
+
+def check_writable(path: Path) -> None:
+    """Refuses, before any work, a place where `write_whole` would fail. It leaves a file alone."""
+    folder = path.resolve().parent
+    if path.is_dir():
+        raise OSError(f'cannot write "{path}": it is a folder')
+    if not folder.is_dir():
+        raise OSError(f'cannot write "{path}": its folder does not exist')
+    if not os.access(path if path.exists() and not path.is_file() else folder, os.W_OK):
+        raise OSError(f'cannot write "{path}": permission denied')

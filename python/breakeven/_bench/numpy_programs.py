@@ -29,21 +29,24 @@ TOLERANCE = 1e-4  # The classifier computes in float32.
 Program = Callable[[int, int], Any]
 
 
-def load(name: str, module: str) -> Program:
-    """Returns the program's `run`, with `module` imported as `np`."""
+def source_of(name: str, module: str) -> str:
+    """Returns the program's text, with `module` imported as `np`."""
     source = resources.files("breakeven._bench.programs").joinpath(f"{name}.py").read_text()
     if source.count(NUMPY_IMPORT) != 1:
         raise ValueError(f"{name}.py must import NumPy once, as np.")
+    return source.replace(NUMPY_IMPORT, f"import {module} as np\n")
+
+
+def load(name: str, module: str) -> Program:
     namespace: dict[str, Any] = {}
-    changed = source.replace(NUMPY_IMPORT, f"import {module} as np\n")
-    exec(compile(changed, f"{name}.py", "exec"), namespace)
+    exec(compile(source_of(name, module), f"{name}.py", "exec"), namespace)
     run: Program = namespace["run"]
     return run
 
 
 def _contender(name: str, module: str, size: tuple[int, int], reference: Reference) -> Contender:
     is_cupy = module == "cupy"
-    download = libraries.cupy().download if is_cupy else np.asarray
+    download = (libraries.cupy() if is_cupy else libraries.numpy()).download
     run = load(name, module)
 
     def check(result: Any) -> None:

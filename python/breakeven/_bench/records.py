@@ -1,10 +1,14 @@
 """What the benchmark finds. These fields are also those of its JSON."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+import numpy as np
+
 Relation = Literal["at most", "at least"]
+NOT_RUN = "not run: "  # Begins the title of a section's only case, if it could not run.
+PERCENTILES = (0, 25, 50, 75, 90, 95, 99, 99.5, 99.9)
 
 
 @dataclass
@@ -18,6 +22,29 @@ class Timing:
     sample_count: int = 0
     problem: str = ""
     absent: bool = False
+    percentile_seconds: list[float] = field(default_factory=list)  # At `PERCENTILES`, if kept.
+
+    @property
+    def is_ours(self) -> bool:
+        """An indented name is a variant of the one above it."""
+        return self.name.startswith(("breakeven", "auto", "cpu", "cuda", " "))
+
+    @staticmethod
+    def of(name: str, samples: Sequence[float], first_seconds: float | None = None) -> "Timing":
+        low, median, high = np.percentile(samples, [25, 50, 75]).tolist()
+        return Timing(name, median, (low, high), first_seconds, len(samples))
+
+
+@dataclass
+class Prediction:
+    """A step that the planner placed, when `contender` ran."""
+
+    contender: str
+    step: str
+    device: str
+    predicted_seconds: float
+    measured_seconds: float
+    reason: str
 
 
 @dataclass
@@ -35,12 +62,21 @@ class Case:
     timings: list[Timing] = field(default_factory=list)
     verdicts: list[Verdict] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    subject: str = ""  # Cases of one subject are points of one curve.
+    size: float = 0
+    figures: dict[str, float] = field(default_factory=dict)
+    predictions: list[Prediction] = field(default_factory=list)
+
+    def seconds_of(self, name: str) -> float | None:
+        return best(timing for timing in self.timings if timing.name == name)
 
     @staticmethod
     def from_json(fields: dict[str, Any]) -> "Case":
-        timings = [Timing(**timing) for timing in fields["timings"]]
-        verdicts = [Verdict(**verdict) for verdict in fields["verdicts"]]
-        return Case(fields["title"], timings, verdicts, fields["notes"])
+        parts = {"timings": Timing, "verdicts": Verdict, "predictions": Prediction}
+        lists: dict[str, Any] = {
+            name: [parts[name](**part) for part in fields.get(name, ())] for name in parts
+        }
+        return Case(**(fields | lists))
 
 
 def best(timings: Iterable[Timing]) -> float | None:

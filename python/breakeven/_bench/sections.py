@@ -28,17 +28,52 @@ from breakeven._bench import (
 )
 from breakeven._bench.bgzf_inputs import Inputs
 from breakeven._bench.paths_inputs import PathInputs
-from breakeven._bench.records import Case
+from breakeven._bench.records import NOT_RUN, Case
+from breakeven._bench.report import (
+    ceilings,
+    curves,
+    energy,
+    first_calls,
+    latency,
+    scripts,
+    techniques,
+)
+from breakeven._bench.report.plan import Plan, offer
 from breakeven._bench.timing import AbsentError
 
 
 @dataclass
 class Section:
-    run: Callable[[Any], Iterator[Case]]  # It gets `Inputs`, `PathInputs` or else `quick`.
+    run: Callable[[Any], Iterator[Case]]  # It gets `Plan`, `Inputs`, `PathInputs` or else `quick`.
     summary: str
     one_line_cases: bool = False
     thread_count: int | None = None
+    weight: float = 0  # Sections of the report share its time in these proportions.
 
+
+# What one leaves of its time goes to the rest. Switching techniques off misleads the cost model, so
+# that follows the sections that time automatic placement.
+REPORT_SECTIONS = {
+    "ceilings": Section(
+        ceilings.ceilings, "start-up, dispatch, memory, arithmetic and copies", weight=5
+    ),
+    "latency": Section(latency.latency, "the distribution of single calls' times", weight=1.5),
+    "curves": Section(
+        curves.ours, "each workload at each size, on each device and automatically", True, weight=18
+    ),
+    "techniques": Section(techniques.techniques, "each technique, on and off", weight=3),
+    "energy": Section(energy.energy, "the GPU's utilisation, throttling and energy", weight=3.5),
+    "peers": Section(
+        curves.peers, "the same workloads by NumPy, SciPy and the like", True, weight=3
+    ),
+    "first-calls": Section(
+        first_calls.first_calls, "their first call in a new process", True, weight=9
+    ),
+    "scripts": Section(scripts.scripts, "whole NumPy scripts, from process start", True, weight=8),
+    "frameworks": Section(
+        curves.frameworks, "the workloads by CuPy, PyTorch, JAX and Numba", True, weight=6
+    ),
+}
 
 BGZF_SECTIONS = {
     "bgzf-speed": Section(bgzf_library.speed, "decompress, from memory to memory"),
@@ -67,6 +102,7 @@ PATHS_SECTIONS = {
 }
 
 SECTIONS = {
+    **REPORT_SECTIONS,
     "small": Section(host.small, "small float32 arrays, from Python", one_line_cases=True),
     "fused": Section(
         fused.replays, "functions of float64 arrays, with and without be.fused", one_line_cases=True
@@ -128,7 +164,7 @@ SECTIONS = {
 }
 
 
-def _run(name: str, argument: bool | Inputs | PathInputs) -> None:
+def _run(name: str, argument: bool | Plan | Inputs | PathInputs) -> None:
     # Whatever a peer prints goes to the error stream, and not among the results.
     with open(os.dup(1), "w") as results:
         os.dup2(2, 1)
@@ -136,12 +172,15 @@ def _run(name: str, argument: bool | Inputs | PathInputs) -> None:
             for case in SECTIONS[name].run(argument):
                 print(json.dumps(asdict(case)), file=results, flush=True)
         except AbsentError as error:
-            print(json.dumps(asdict(Case(f"not run: {error}"))), file=results)
+            print(json.dumps(asdict(Case(f"{NOT_RUN}{error}"))), file=results)
 
 
 if __name__ == "__main__":
     name, argument = sys.argv[1], json.loads(sys.argv[2])
-    if name in BGZF_SECTIONS:
+    if name in REPORT_SECTIONS:
+        argument = Plan(**argument)
+        offer(argument.gpu)
+    elif name in BGZF_SECTIONS:
         argument = Inputs(**argument)
     elif name in PATHS_SECTIONS:
         argument = PathInputs(**argument)

@@ -10,7 +10,19 @@ def format_seconds(seconds: float) -> str:
     return f"{seconds:.3g} s"
 
 
-def _median(timing: Timing) -> str:
+def format_count(count: float, digits: int = 3) -> str:
+    count = float(f"{count:.{digits}g}")
+    for suffix, scale in (("G", 1e9), ("M", 1e6), ("k", 1e3)):
+        if count >= max(scale, 1e4):
+            return f"{count / scale:g}{suffix}"
+    return f"{count:,g}"
+
+
+def format_factor(factor: float | None) -> str:
+    return "-" if factor is None else f"{float(f'{factor:.2g}'):,g}x"
+
+
+def format_timing(timing: Timing) -> str:
     if timing.median_seconds is None:
         return f"{'absent' if timing.absent else 'FAILED'}: {timing.problem}"
     spread = ""
@@ -27,11 +39,11 @@ def _verdict(verdict: Verdict) -> str:
 
 def format_case(case: Case, one_line: bool) -> str:
     if one_line:
-        cells = [f"{timing.name} {_median(timing)}" for timing in case.timings]
+        cells = [f"{timing.name} {format_timing(timing)}" for timing in case.timings]
         return " ".join([f"  {case.title:<16}", *cells, *map(_verdict, case.verdicts)])
     lines = [f"  {case.title}"]
     for timing in case.timings:
-        line = f"    {timing.name:<32}{_median(timing)}"
+        line = f"    {timing.name:<32}{format_timing(timing)}"
         if timing.first_call_seconds is not None:
             line += f"  first call {format_seconds(timing.first_call_seconds)}"
         lines.append(line.rstrip())

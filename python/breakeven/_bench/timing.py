@@ -1,14 +1,11 @@
 """Times contenders on the same work, and checks what they return."""
 
 import math
-import statistics
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from time import perf_counter
 from typing import Any
-
-import numpy as np
 
 from breakeven._bench.records import Timing
 
@@ -80,12 +77,10 @@ class _Stopwatch:
         self.check()
 
     def timing(self, name: str) -> Timing:
-        low, high = (float(value) for value in np.percentile(self.samples, [25, 75]))
-        median = statistics.median(self.samples)
-        return Timing(name, median, (low, high), self.first_seconds, len(self.samples))
+        return Timing.of(name, self.samples, self.first_seconds)
 
 
-def _failure(name: str, error: Exception) -> Timing:
+def failure(name: str, error: Exception) -> Timing:
     if isinstance(error, AbsentError):
         return Timing(name, problem=str(error), absent=True)
     return Timing(name, problem=" ".join(f"{type(error).__name__}: {error}".split())[:300])
@@ -112,5 +107,5 @@ def measure(
                     seconds / round_count, math.ceil(SAMPLE_COUNT / round_count)
                 )
             except Exception as error:
-                failures[name] = _failure(name, error)
+                failures[name] = failure(name, error)
     return [failures.get(name) or stopwatches[name].timing(name) for name, _ in entries]

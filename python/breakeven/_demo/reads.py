@@ -9,24 +9,11 @@ from typing import Any
 import numpy as np
 
 import breakeven as be
-from breakeven._bench.bgzf_inputs import check_copies, format_bytes
+from breakeven._bench.bgzf_inputs import check_copies, format_bytes, generate_reads
 from breakeven._bench.timing import Contender
 from breakeven._demo.race import print_places, print_times
 
 MOST_DISTINCT_BYTES = 8_000_000  # Larger sizes repeat these, since compressing takes long.
-READ_LENGTH = 150
-
-
-def generate(size_bytes: int) -> bytes:
-    """Returns at least `size_bytes` of FASTQ, with random bases and qualities."""
-    random = np.random.default_rng(0)
-    shape = (size_bytes // (2 * READ_LENGTH) + 1, READ_LENGTH)
-    bases = random.choice(np.frombuffer(b"ACGT", np.uint8), shape)
-    qualities = random.choice(np.frombuffer(b"F:,#", np.uint8), shape, p=[0.85, 0.08, 0.05, 0.02])
-    return b"".join(
-        b"@generated.%d\n%b\n+\n%b\n" % (number, bases[number].data, qualities[number].data)
-        for number in range(len(bases))
-    )
 
 
 def _with_gzip(packed: bytes) -> Any:
@@ -57,7 +44,10 @@ def _show(content: bytes, size_bytes: int) -> None:
 def show(path: Path | None, byte_counts: list[int]) -> None:
     size_bytes = min(max(byte_counts), MOST_DISTINCT_BYTES)
     if path is None:
-        content, source = generate(size_bytes)[:size_bytes], "generated reads (random, not real)"
+        content, source = (
+            generate_reads(size_bytes)[:size_bytes],
+            "generated reads (random, not real)",
+        )
     else:
         with be.bgzf.open(path) as file:
             content, source = file.read(size_bytes), path.name

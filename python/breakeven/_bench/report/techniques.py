@@ -1,0 +1,94 @@
+"""What each technique buys: the same work with it, and with it alone switched off."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import partial
+
+from breakeven._bench.records import Case
+from breakeven._bench.report import contenders
+from breakeven._bench.report.plan import Plan
+from breakeven._bench.report.problems import Problem
+from breakeven._bench.report.workloads import WORKLOADS
+from breakeven._bench.timing import AbsentError, Contender, measure
+from breakeven._core import _testing
+
+
+@dataclass
+class Trial:
+    technique: str
+    without: str  # What happens instead.
+    switch: str
+    workload: str
+    size: int
+    way: Callable[[Problem, str], Contender] = contenders.resident
+    needs_gpu: bool = True
+
+
+def _trials(large: int) -> list[Trial]:
+    trip = contenders.round_trip
+    read_bytes, path_count = min(large, 10**7) // 5, 10_000
+    return [
+        Trial("Fusion", "a pass for each op", "fusion", "chain", large, needs_gpu=False),
+        Trial("Pooling", "new memory each time", "pooling", "chain", large // 3, trip, False),
+        Trial("Batching", "a dispatch a block", "batching", "bgzf", read_bytes),
+        Trial("Batching", "a dispatch for 32 paths", "batching", "paths", path_count),
+        Trial("Vector loads", "an element a thread", "vector loads", "add", large),
+        Trial("Overlap", "upload, run, then download", "overlap", "chain", large, trip),
+        Trial("Resident kernel", "a launch for each op", "resident kernel", "add", 1000),
+        Trial(
+            "Last stage on the GPU",
+            "on the CPU",
+            "last stage on gpu",
+            "sum",
+            large // 30,
+            _sum_as_number,
+        ),
+    ]
+
+
+def _sum_as_number(problem: Problem, device: str) -> Contender:
+    """Both ways then end in the same place."""
+    contender = contenders.resident(problem, device)
+    function = problem.ours()
+    return replace(contender, call=lambda inputs: float(function(*inputs)))
+
+
+def _switched_off(trial: Trial, problem: Problem, device: str) -> Contender:
+    contender = trial.way(problem, device)
+
+    @contextmanager
+    def context() -> Iterator[None]:
+        try:
+            before = _testing.set_switch(trial.switch, False)
+        except ValueError as error:
+            raise AbsentError("this build does not have it") from error
+        try:
+            with contender.context():
+                yield
+        finally:
+            _testing.set_switch(trial.switch, before)
+
+    return replace(contender, context=context)
+
+
+def techniques(plan: Plan) -> Iterator[Case]:
+    for trial in _trials(plan.large_size):
+        devices = plan.named_devices[trial.needs_gpu :]
+        if not devices:
+            continue
+        workload = WORKLOADS[trial.workload]
+        problem = workload.make(trial.size)
+        work = f"{trial.workload} of {trial.size:,} {workload.unit}"
+        for device in devices:
+            entries: list[tuple[str, Callable[[], Contender]]] = [
+                (f"breakeven {device}", partial(trial.way, problem, device)),
+                (f"breakeven {device}, off", partial(_switched_off, trial, problem, device)),
+            ]
+            yield Case(
+                f"{trial.technique}: {work} on {device}",
+                measure(entries, min(plan.report_seconds / 2500, 0.2)),
+                notes=[trial.without],
+                subject=trial.technique,
+                size=trial.size,
+            )
