@@ -2,6 +2,7 @@
 
 import functools
 import importlib
+import sys
 import time
 from collections.abc import Callable
 from typing import Any
@@ -12,8 +13,17 @@ from ._core import Array
 _SECONDS_BEFORE_RETRYING = 30
 
 
+def _is_numpy_scalar(value: object) -> bool:
+    return isinstance(value, getattr(sys.modules.get("numpy"), "generic", ()))
+
+
 def _is_array(value: object) -> bool:
-    return hasattr(type(value), "__dlpack__")
+    return hasattr(type(value), "__dlpack__") and not _is_numpy_scalar(value)
+
+
+def _is_array_result(value: Any) -> bool:
+    """NumPy's numbers count, since CuPy gives arrays in their place."""
+    return _is_array(value) or (_is_numpy_scalar(value) and value.dtype.kind in "biufc")
 
 
 def _borrowed(value: Any) -> Array:
@@ -54,8 +64,7 @@ def _run(
     )
     is_several = isinstance(result, tuple | list)
     items = list(result) if is_several else [result]
-    # NumPy's scalars count, since CuPy gives arrays in their place.
-    places = [at for at, x in enumerate(items) if _is_array(x) or hasattr(x, "__array_namespace__")]
+    places = [at for at, x in enumerate(items) if _is_array_result(x)]
     for at, array in zip(places, chooser.end(choice, [items[at] for at in places]), strict=True):
         items[at] = array
     if not is_several:

@@ -43,7 +43,7 @@ def copy_count():
 
 def test_small_work_goes_to_numpy_and_is_reported():
     def ramp(x, scale, *, shift):
-        assert (type(x), scale, type(shift)) == (np.ndarray, 2, np.ndarray)
+        assert (type(x), type(scale), type(shift)) == (np.ndarray, np.int8, np.ndarray)
         return np.cumsum(x) * scale + shift
 
     chosen = be.choose(ramp, unused)
@@ -51,7 +51,7 @@ def test_small_work_goes_to_numpy_and_is_reported():
     for xp in (be, bnp, np):
         x, shift = xp.arange(3.0), xp.ones(3)
         with be.explain() as report:
-            y = chosen(x, 2, shift=shift)
+            y = chosen(x, np.int8(2), shift=shift)
         assert (type(y), y.device, y.tolist()) == (be.Array, "auto", [1, 3, 7])
         [step] = report.steps
         assert (step.name, step.device) == ("ramp float64 (3,)", "cpu")
@@ -105,7 +105,7 @@ def test_a_failure_on_the_gpu_costs_only_time(automatic):
 def test_results_keep_their_structure_and_own_their_memory():
     Pair = collections.namedtuple("Pair", "array other")
     a = np.ones(2)
-    pair = be.choose(lambda x: Pair(x, "text"), unused)(a)
+    pair = be.choose(lambda x: Pair(x, np.str_("text")), unused)(a)
     total, nothing = be.choose(lambda x: [x.sum(), None], unused)(a)
     a[:] = 0
     pair.array[0] = 5

@@ -223,6 +223,12 @@ def test_shapes_and_dtypes_that_the_code_reads(xp, device, recordings):
     assert len(recordings) == len(cases)
 
 
+def test_devices_and_grid_steps_that_the_code_reads(gpu):
+    call = checked(lambda x, step: (x if x.device == "cpu" else -x) * len(np.mgrid[0:1:step]))
+    for device, step in [("cpu", 0.5), (gpu, 0.5), (gpu, 0.25)]:
+        call(be.ones(2, device=device), step)
+
+
 def test_shapes_that_depend_on_elements(xp):
     call = checked(lambda x: x[x > 0] * 2 + 1)
     counting = be.fused(lambda x: len(x[x > 0]))

@@ -110,6 +110,8 @@ class Recording:
             self.refuse(f"uses an array's `{name}`. Do that outside the function.")
         if name in _LAYOUT and hasattr(real, name) and not isinstance(real, type):
             return self.layout(owner, _LAYOUT[name])
+        if name == "device" and knowledge.is_array(real) and self.draft.is_known(place):
+            return self.outside.load(place, real, name)
         try:
             value = getattr(real, name)
         except AttributeError:
@@ -125,7 +127,7 @@ class Recording:
         key_place, real_key = self.lower(key, seen)
         value = held(owner).real[real_key]
         place = self.draft.work(Kind.ITEM, held(owner).place, key_place, is_pure=True)
-        return self._result(place, value, seen)
+        return self._result(place, value, seen, floats_count=True)  # As in `mgrid[0:1:step]`.
 
     def items(self, owner: Data) -> Iterator[Any]:
         real = held(owner).real
