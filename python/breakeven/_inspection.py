@@ -17,13 +17,13 @@ _STANDARD_DTYPES = (
 )
 
 
-def _check_device(device: Device | str | None) -> None:
-    if device is not None:
-        Device(device)
+def _lacking_on(device: Device | str | None) -> tuple[DType, ...]:
+    is_webgpu = device is not None and str(Device(device)).startswith("webgpu")
+    return (_core.float64, _core.complex128) if is_webgpu else ()
 
 
 class Info:
-    """The library's capabilities, devices and dtypes. Every device has the same dtypes."""
+    """The library's capabilities, devices and dtypes."""
 
     def capabilities(self) -> dict[str, Any]:
         """Which of the standard's optional features there are."""
@@ -34,8 +34,8 @@ class Info:
         return _core.empty(0).device
 
     def default_dtypes(self, *, device: Device | str | None = None) -> dict[str, DType]:
-        """The dtypes of Python's numbers, and of indices."""
-        _check_device(device)
+        """The dtypes of Python's numbers, and of indices. They are the same on every device."""
+        _lacking_on(device)  # Checks the name.
         return {
             "real floating": _core.float64,
             "complex floating": _core.complex128,
@@ -50,10 +50,12 @@ class Info:
     def dtypes(
         self, *, device: Device | str | None = None, kind: str | tuple[str, ...] | None = None
     ) -> dict[str, DType]:
-        """The standard's dtypes by name: all, or those of the kinds that `isdtype` knows."""
-        _check_device(device)
+        """The standard's dtypes that `device` computes in: all, or those of an `isdtype` kind."""
+        lacking = _lacking_on(device)
         return {
-            dtype.name: dtype for dtype in _STANDARD_DTYPES if kind is None or isdtype(dtype, kind)
+            dtype.name: dtype
+            for dtype in _STANDARD_DTYPES
+            if dtype not in lacking and (kind is None or isdtype(dtype, kind))
         }
 
 

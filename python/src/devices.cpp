@@ -49,7 +49,7 @@ std::optional<Device> scoped_device() {
 void bind_devices(nb::module_& module) {
   nb::class_<Device> type(
       module, "Device", nb::is_final(),
-      R"(Where work runs: "auto", "cpu", "cuda" or "cuda:N". Equals its name.)");
+      R"(Where work runs: "auto", "cpu", "cuda[:N]" or "webgpu[:N]". Equals its name.)");
   type.def(
           "__init__",
           [](Device* self, nb::handle name) { new (self) Device(to_device("Device", name)); },

@@ -16,6 +16,10 @@ void bind_testing(nanobind::module_& module) {
       .def("set_simulated_capacity", detail::set_simulated_capacity)
       .def("set_switch", detail::set_switch)
       .def("finish_purchases", detail::finish_purchases)
+      .def("offer_webgpu", detail::offer_webgpu)
+      .def("excuse_webgpu", detail::excuse_webgpu)
+      .def("narrow_webgpu", detail::narrow_webgpu)
+      .def("destroy_webgpu", detail::destroy_webgpu)
       .def("counters", detail::counters);
 }
 

@@ -99,13 +99,20 @@ void calibrate_on(const DeviceInfo& info, std::vector<Rate>& rates) {
   add("download", copy_bytes_per_second(backend, detail::cpu_backend()), "B/s");
 }
 
+/// WebGPU's adapters include software, which has a note, and the cards that CUDA serves.
+bool is_worth_calibrating(const DeviceInfo& info) {
+  if (info.device.kind() != DeviceKind::webgpu) return true;
+  return info.notes.empty() && std::ranges::count(detail::automatic_accelerators(), info.device,
+                                                  &detail::Backend::id) > 0;
+}
+
 }  // namespace
 
 std::vector<Rate> calibrate() {
   const detail::BlockingScope blocking;
   std::vector<Rate> rates;
   for (const DeviceInfo& info : device_info()) {
-    if (info.problem.empty() && info.device.kind() != DeviceKind::webgpu) calibrate_on(info, rates);
+    if (info.problem.empty() && is_worth_calibrating(info)) calibrate_on(info, rates);
   }
   detail::save_costs();
   release_memory();

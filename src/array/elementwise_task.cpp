@@ -123,7 +123,7 @@ void ElementwiseTask::run_on_cpu(Memory memory, Range items) const {
 }
 
 std::unique_ptr<Launcher> ElementwiseTask::launcher_for(Backend& backend) const {
-  return make_launcher(loop_, backend);
+  return make_launcher(*this, loop_, backend);
 }
 
 }  // namespace breakeven::detail

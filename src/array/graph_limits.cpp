@@ -5,6 +5,9 @@
 #include "array/compute.hpp"
 #include "array/fusion.hpp"
 #include "array/graph.hpp"
+#include "core/config.hpp"
+#include "devices/registry.hpp"
+#include "devices/webgpu/gpu.hpp"
 #include "runtime/locks.hpp"
 
 namespace breakeven::detail {
@@ -54,8 +57,13 @@ class Census {
   const Source* barrier_ = nullptr;
 };
 
+int most_leaves(Device device) {
+  if (!BREAKEVEN_WITH_WEBGPU || device.kind() != DeviceKind::webgpu) return kMostLeaves;
+  return std::min(kMostLeaves, webgpu::gpu_of(backend_for(device)).limits().binding_count - 1);
+}
+
 bool is_too_large(const Node& node) {
-  return node.node_count > kMostNodes || node.leaf_count > kMostLeaves;
+  return node.node_count > kMostNodes || node.leaf_count > most_leaves(node.device);
 }
 
 /// Returns the value whose computing best shrinks the graph under `node`; null if it is in bounds.

@@ -53,8 +53,14 @@ std::vector<Device> devices() {
 std::vector<DeviceInfo> device_info() {
   const detail::EngineLock lock;
   std::vector<DeviceInfo> infos = describe_devices();
+  bool has_cuda = false;
   for (DeviceInfo& info : infos) {
-    if (info.problem.empty()) add_notes(info);
+    if (!info.problem.empty()) continue;
+    add_notes(info);
+    has_cuda |= info.device.kind() == DeviceKind::cuda;
+    if (has_cuda && info.device.kind() == DeviceKind::webgpu && info.notes.empty()) {
+      info.notes.emplace_back("CUDA serves this machine, so this runs only when named.");
+    }
   }
   return infos;
 }

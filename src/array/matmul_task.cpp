@@ -146,7 +146,7 @@ void MatmulTask::run_on_cpu(Memory memory, Range /*items*/) const {
 }
 
 std::unique_ptr<Launcher> MatmulTask::launcher_for(Backend& backend) const {
-  return make_launcher(product_, backend);
+  return make_launcher(*this, product_, backend);
 }
 
 }  // namespace breakeven::detail

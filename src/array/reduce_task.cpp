@@ -19,18 +19,6 @@ constexpr std::int64_t kLeastPieceElements = 8192;
 constexpr std::int64_t kColumnsPerPiece = 32;
 constexpr std::int64_t kLeastRowsPerPiece = 128;
 
-std::int64_t count_segments(const ReduceLoop& loop) {
-  const std::int64_t output_count = loop.kept.size();
-  const std::int64_t width = loop.is_along_rows ? 1 : std::min(output_count, kColumnsPerPiece);
-  const std::int64_t least_length =
-      loop.is_along_rows ? kLeastPieceElements
-                         : std::max(kLeastRowsPerPiece, kLeastPieceElements / output_count);
-  const std::int64_t count =
-      std::min(kWantedPieces / divide_up(output_count, width), loop.reduced.size() / least_length);
-  // A second stage costs more than a few segments save.
-  return count < 4 ? 1 : count;
-}
-
 /// Returns the strides of the input with the most elements, which decides the order of the loops.
 Shape leading_strides(const Fusion& fusion, const Shape& shape) {
   if (fusion.strides.empty()) return row_major_strides(shape);
@@ -67,6 +55,29 @@ std::uint64_t ReduceLoop::signature() const {
                      is_along_rows);
 }
 
+std::int64_t ReduceLoop::count_segments() const {
+  const std::int64_t output_count = kept.size();
+  const std::int64_t width = is_along_rows ? 1 : std::min(output_count, kColumnsPerPiece);
+  const std::int64_t least_length =
+      is_along_rows ? kLeastPieceElements
+                    : std::max(kLeastRowsPerPiece, kLeastPieceElements / output_count);
+  const std::int64_t count =
+      std::min(kWantedPieces / divide_up(output_count, width), reduced.size() / least_length);
+  // A second stage costs more than a few segments save.
+  return count < 4 ? 1 : count;
+}
+
+ReduceLoop ReduceLoop::combining(int port) const {
+  const std::int64_t output_count = kept.size();
+  return {{{}, {Input{port}}, {}},
+          reducer,
+          dtype,
+          divisor,
+          {{output_count}, {{1}, {1}}},
+          {{segment_count}, {{output_count}}},
+          false};
+}
+
 ReduceTask::ReduceTask(const Fusion& fusion, const Node& node) : node_(node) {
   const Shape& shape = node.shape;
   const Shape leading = leading_strides(fusion, shape);
@@ -84,7 +95,7 @@ ReduceTask::ReduceTask(const Fusion& fusion, const Node& node) : node_(node) {
            make_space(shape, kept_axes, strides),
            make_space(shape, reduced_axes, fusion.strides),
            shortest_step(shape, reduced_axes, leading) <= shortest_step(shape, kept_axes, leading)};
-  loop_.segment_count = count_segments(loop_);
+  loop_.segment_count = loop_.count_segments();
 
   ports = ports_of(fusion, shape);
   is_last_stage = loop_.segment_count == 1;
@@ -97,15 +108,7 @@ ReduceTask::ReduceTask(const Fusion& fusion, const Node& node) : node_(node) {
 }
 
 ReduceTask::ReduceTask(const ReduceTask& first, Buffer& states, Buffer& target)
-    : node_(first.node_) {
-  const std::int64_t output_count = first.loop_.kept.size();
-  loop_ = {{{}, {Input{0}}, {}},
-           node_.reducer,
-           node_.operand_dtype,
-           node_.divisor,
-           {{output_count}, {{1}, {1}}},
-           {{first.loop_.segment_count}, {{output_count}}},
-           false};
+    : loop_(first.loop_.combining(0)), node_(first.node_) {
   ports = {{&states}};
   set_target(target);
   result_bytes = first.result_bytes;
@@ -138,7 +141,7 @@ void ReduceTask::run_on_cpu(Memory memory, Range /*items*/) const {
 }
 
 std::unique_ptr<Launcher> ReduceTask::launcher_for(Backend& backend) const {
-  return make_launcher(loop_, backend);
+  return make_launcher(*this, loop_, backend);
 }
 
 }  // namespace breakeven::detail

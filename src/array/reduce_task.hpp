@@ -28,6 +28,12 @@ struct ReduceLoop {
 
   [[nodiscard]] bool combines_states() const { return expression.program.empty(); }
 
+  /// Returns how many segments suit the shapes.
+  [[nodiscard]] std::int64_t count_segments() const;
+
+  /// Returns the second stage, which reads the states from `port`.
+  [[nodiscard]] ReduceLoop combining(int port) const;
+
   /// Equal for loops that one compiled kernel serves.
   [[nodiscard]] std::uint64_t signature() const;
 };

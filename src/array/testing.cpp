@@ -1,9 +1,13 @@
 #include "array/testing.hpp"
 
+#include "core/config.hpp"
 #include "core/counters.hpp"
 #include "devices/registry.hpp"
 #include "devices/simulated/simulated_device.hpp"
+#include "devices/webgpu/webgpu_device.hpp"
+#include "runtime/device_choice.hpp"
 #include "runtime/locks.hpp"
+#include "runtime/planner.hpp"
 #include "runtime/pool.hpp"
 #include "runtime/purchases.hpp"
 
@@ -41,6 +45,34 @@ void set_simulated_capacity(std::int64_t size_bytes) {
   const EngineLock lock;
   trim_pools();
   simulated().set_capacity(size_bytes);
+}
+
+void offer_webgpu(bool automatic) {
+  const EngineLock lock;
+  const StateLock state_lock;
+  set_automatic(backend_for(Device(DeviceKind::webgpu)), automatic);
+}
+
+void excuse_webgpu(bool is_excused) {
+  const EngineLock lock;
+  excuse(is_excused ? &backend_for(Device(DeviceKind::webgpu)) : nullptr);
+}
+
+void narrow_webgpu([[maybe_unused]] std::int64_t binding_bytes,
+                   [[maybe_unused]] int binding_count) {
+  const EngineLock lock;
+  [[maybe_unused]] Backend& backend = started_backend(Device(DeviceKind::webgpu));
+#if BREAKEVEN_WITH_WEBGPU
+  static_cast<webgpu::WebGpuDevice&>(backend).narrow_limits(binding_bytes, binding_count);
+#endif
+}
+
+void destroy_webgpu() {
+  const EngineLock lock;
+  [[maybe_unused]] Backend& backend = started_backend(Device(DeviceKind::webgpu));
+#if BREAKEVEN_WITH_WEBGPU
+  static_cast<webgpu::WebGpuDevice&>(backend).destroy();
+#endif
 }
 
 std::map<std::string, std::int64_t> counters() {

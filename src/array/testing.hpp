@@ -26,6 +26,18 @@ void inject_fault(const std::string& operation, std::int64_t successes);
 /// Limits the simulated device's memory.
 void set_simulated_capacity(std::int64_t size_bytes);
 
+/// Has the planner consider "webgpu:0", or not.
+void offer_webgpu(bool automatic);
+
+/// Has the CPU run what it lacks even when it is named, or not, so that it can take every case.
+void excuse_webgpu(bool is_excused);
+
+/// Lowers its limits on bindings to these. Larger ones restore its own.
+void narrow_webgpu(std::int64_t binding_bytes, int binding_count);
+
+/// Loses it for good, as a fault would.
+void destroy_webgpu();
+
 /// Returns totals since the process began: "gpu_starts", "kernels_loaded" (compiled, or read from
 /// the cache), "tasks", "uploads", "downloads", "host_live_bytes", "host_peak_bytes" and
 /// "device_live_bytes". Memory counts pooled blocks only, and each call restarts the peak.

@@ -45,7 +45,7 @@ void print_device(const DeviceInfo& info) {
 
   std::string label = to_string(info.device);
   for (const std::string& line : lines) {
-    fmt::print("{:<9}{}\n", label, line);
+    fmt::print("{:<8} {}\n", label, line);
     label.clear();
   }
 }

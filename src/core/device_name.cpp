@@ -28,7 +28,7 @@ Device::Device(std::string_view name) {
   }
   if (found == kKindNames.end() || index < 0 || index > UINT8_MAX) {
     detail::fail<ValueError>(
-        R"(device: {} is not a device name. Use "auto", "cpu", "cuda" or "cuda:N".)",
+        R"(device: {} is not a device name. Use "auto", "cpu", "cuda[:N]" or "webgpu[:N]".)",
         detail::quote(name));
   }
   index_ = static_cast<std::uint8_t>(index);

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdlib>
 
 #include "core/config.hpp"
+#include "core/system.hpp"
 #include "devices/cpu/cpu_device.hpp"
 #include "devices/simulated/simulated_device.hpp"
 #if BREAKEVEN_WITH_CUDA
@@ -58,12 +60,22 @@ Backend* make_backend(Device device) {
 /// By kind and index. It takes no lock, so a fork cannot leave one held.
 constinit std::array<std::array<std::atomic<Backend*>, UINT8_MAX + 1>, 5> known{};
 
+bool webgpu_may_serve() {
+#if BREAKEVEN_WITH_WEBGPU
+  return webgpu::hardware_may_exist();
+#else
+  return false;
+#endif
+}
+
 std::vector<Backend*>& automatic() {
   static auto& backends = *[] {
     auto* found = new std::vector<Backend*>;
 #if BREAKEVEN_WITH_CUDA
     if (cuda::driver_may_exist()) found->push_back(&backend_for(Device(DeviceKind::cuda)));
 #endif
+    if (found->empty() && webgpu_may_serve())
+      found->push_back(&backend_for(Device(DeviceKind::webgpu)));
     return found;
   }();
   return backends;
@@ -91,7 +103,22 @@ std::vector<Backend*> known_backends() {
   return backends;
 }
 
-const std::vector<Backend*>& automatic_accelerators() { return automatic(); }
+const std::vector<Backend*>& automatic_accelerators() {
+  const std::vector<Backend*>& usual = automatic();
+  if (usual.size() != 1 || usual[0]->id().kind() != DeviceKind::cuda ||
+      usual[0]->state() != DeviceState::unusable || fork_generation() > 0) {
+    return usual;
+  }
+  // CUDA cannot serve after all, as without NVRTC. A user who hid the GPU from it wants none.
+  static const auto& widened = *[&] {
+    auto* backends = new std::vector<Backend*>(usual);
+    if (std::getenv("CUDA_VISIBLE_DEVICES") == nullptr && webgpu_may_serve()) {
+      backends->push_back(&backend_for(Device(DeviceKind::webgpu)));
+    }
+    return backends;
+  }();
+  return widened;
+}
 
 void set_automatic(Backend& backend, bool is_automatic) {
   std::erase(automatic(), &backend);

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 
+#include "core/config.hpp"
 #include "core/fail.hpp"
 #include "core/hash.hpp"
 #include "core/text.hpp"
 #include "devices/registry.hpp"
+#include "devices/webgpu/driver.hpp"
 #include "runtime/locks.hpp"
 #include "runtime/pipeline.hpp"
 #include "runtime/recorder.hpp"
@@ -18,6 +20,8 @@ namespace {
 
 /// A device is probed only if it could win at this share of its predicted or prior time.
 constexpr double kHopefulShare = 0.6;
+
+constinit const Backend* excused = nullptr;
 
 void add_copies(Estimate& estimate, const Task& task, const Request& request) {
   const Backend& backend = *estimate.backend;
@@ -87,9 +91,25 @@ void inquire(Estimate& estimate, const Task& task) {
   }
 }
 
+/// A WebGPU adapter may be software, and finding out loads its driver.
+bool may_be_software(const Backend& backend) {
+  return backend.id().kind() == DeviceKind::webgpu && backend.state() != DeviceState::ready;
+}
+
+bool is_software([[maybe_unused]] const Backend& backend) {
+#if BREAKEVEN_WITH_WEBGPU
+  if (backend.id().kind() == DeviceKind::webgpu) return webgpu::is_software(backend.id());
+#endif
+  return false;
+}
+
 /// Returns why automatic placement should not try a device; empty if it may.
-std::string automatic_obstacle(const Estimate& estimate, const Task& task) {
+std::string automatic_obstacle(const Estimate& estimate, const Estimate& host, const Task& task) {
   if (!estimate.price.failure.empty()) return estimate.price.failure;
+  const bool would_start = estimate.score() + estimate.price.seconds() < host.score();
+  if ((would_start || !may_be_software(*estimate.backend)) && is_software(*estimate.backend)) {
+    return "it is software, and runs only when named.";
+  }
   if (estimate.backend->state() != DeviceState::ready) return {};
   double needed_bytes = 0;
   for (const Port& port : task.ports)
@@ -107,6 +127,9 @@ Decision decide_for(Backend& backend, Cause cause, const Task& task, const Reque
   Estimate& estimate = decision.estimates.emplace_back(estimate_on(backend, task, request));
   inquire(estimate, task);
   if (!estimate.obstacle.empty()) {
+    if (&backend == excused && backend.problem().empty()) {
+      return decide_for(cpu_backend(), cause, task, request);
+    }
     fail<DeviceError>("{} cannot be used: {}", to_string(backend.id()), estimate.obstacle);
   }
   return decision;
@@ -148,7 +171,7 @@ void consider_dividing(Decision& decision) {
   for (std::size_t index = 1; index < decision.estimates.size(); ++index) {
     Estimate& rival = decision.estimates[index];
     if (!rival.launcher || !rival.obstacle.empty() || !rival.overlap ||
-        rival.score() > host.score())
+        rival.score() > host.score() || may_be_software(*rival.backend))
       continue;
     if (index == decision.chosen && rival.price.seconds() > 0) {
       rival.price.is_ordered = note_loss(*rival.backend, *rival.launcher, host.score());
@@ -180,6 +203,8 @@ void book_losses(Estimate& rival, const Estimate& winner, const Task& task) {
 
 }  // namespace
 
+void excuse(const Backend* backend) { excused = backend; }
+
 Decision place(const Task& task, const Request& request) {
   Decision decision;
   {
@@ -202,7 +227,8 @@ Decision place(const Task& task, const Request& request) {
   for (Estimate& rival : std::span(decision.estimates).subspan(1)) {
     if (!is_recording() && hopeful_seconds(rival) >= decision.estimates[0].score()) continue;
     inquire(rival, task);
-    if (rival.obstacle.empty()) rival.obstacle = automatic_obstacle(rival, task);
+    if (rival.obstacle.empty())
+      rival.obstacle = automatic_obstacle(rival, decision.estimates[0], task);
   }
   choose(decision);
   consider_probes(decision);

@@ -64,6 +64,9 @@ struct Decision {
 /// started. @throws DeviceError if an input was lost, or a named device cannot serve.
 Decision place(const Task& task, const Request& request);
 
+/// For tests: the CPU runs what `backend` lacks, even if that is named. Null ends this.
+void excuse(const Backend* backend);
+
 /// Says why, for `explain`.
 std::string reason_for(const Decision& decision);
 

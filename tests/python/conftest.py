@@ -12,6 +12,10 @@ import pytest
 import breakeven as be
 from breakeven._core import _testing
 
+# Compiling takes most of lavapipe's time, and these save a third of that.
+os.environ.setdefault("GALLIVM_PERF", "nopt")
+os.environ.setdefault("LP_NATIVE_VECTOR_WIDTH", "128")
+
 
 @pytest.fixture(autouse=True)
 def quiet_numpy():
@@ -36,6 +40,10 @@ def running_on(name):
     with contextlib.ExitStack() as stack:
         if name == "cuda":
             chosen = require_cuda()
+        elif name in ("webgpu", "excused"):
+            chosen = require("webgpu")
+            _testing.excuse_webgpu(name == "excused")
+            stack.callback(_testing.excuse_webgpu, False)
         elif name == "simulated":
             chosen = _testing.simulate_device(False)
         else:
@@ -45,9 +53,21 @@ def running_on(name):
         yield stack.enter_context(be.use_device(chosen))
 
 
-@pytest.fixture(params=["cpu", "fused", "simulated", "cuda"])
+def pytest_collection_modifyitems(items):
+    def is_wanted(item):
+        name = item.callspec.params.get("device") if hasattr(item, "callspec") else None
+        return not (isinstance(name, str) and name == "excused") or item.get_closest_marker("wgsl")
+
+    items[:] = filter(is_wanted, items)
+
+
+@pytest.fixture(params=["cpu", "fused", "simulated", "cuda", pytest.param("excused", id="webgpu")])
 def device(request):
-    """Runs the test on each device. "fused" is the CPU with even the smallest ops recorded."""
+    """Runs the test on each device. "fused" is the CPU with even the smallest ops recorded.
+
+    WebGPU takes the tests that are marked `wgsl`. The CPU then runs the steps that it lacks, such
+    as those of float64, so other tests have to say which those are.
+    """
     with running_on(request.param) as chosen:
         yield chosen
 

@@ -54,6 +54,15 @@ def special(dtype):
     return np.concatenate([values, -values, [np.nan]]).astype(dtype)
 
 
+def is_subnormal(values):
+    """Says which values are, or have a part that is, subnormal in float32 or bfloat16."""
+    if values.dtype.kind == "c":
+        return is_subnormal(values.real) | is_subnormal(values.imag)
+    if values.dtype not in (BFLOAT16, np.float32):
+        return np.zeros(values.shape, bool)
+    return (values != 0) & (np.abs(values) < 2.0**-126)
+
+
 def widened(values):
     """`values` with enough digits to compute a reference for their own dtype."""
     if values.dtype.kind == "c":

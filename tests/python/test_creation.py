@@ -9,6 +9,8 @@ from oracle import BFLOAT16, DTYPES, LARGE, assert_same, assert_within, ordinary
 
 import breakeven as be
 
+pytestmark = pytest.mark.wgsl
+
 
 @pytest.mark.parametrize(
     "value",

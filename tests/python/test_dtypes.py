@@ -22,6 +22,8 @@ from oracle import (
 
 import breakeven as be
 
+pytestmark = pytest.mark.wgsl
+
 
 @pytest.mark.parametrize("dtype", DTYPES, ids=str)
 def test_a_dtype_equals_its_other_spellings(dtype):

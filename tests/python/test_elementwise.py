@@ -15,6 +15,7 @@ from oracle import (
     assert_same,
     assert_within,
     is_inexact,
+    is_subnormal,
     ordinary,
     require,
     same_values,
@@ -24,6 +25,7 @@ from oracle import (
 
 import breakeven as be
 
+pytestmark = pytest.mark.wgsl
 TABLE = Path(__file__).parents[2] / "include" / "breakeven" / "detail" / "op_table.inc"
 OPS = sorted(re.findall(r"^BREAKEVEN_OP\((\w+),", TABLE.read_text(), re.MULTILINE))
 ROUNDED = {
@@ -76,10 +78,13 @@ def numpy_result(name, operands):
         return None
 
 
-def check_op(name, dtype):
+def check_op(name, dtype, device):
     operands = operands_for(name, dtype)
-    arrays = [be.asarray(operand) for operand in operands]
     expected = numpy_result(name, operands)
+    if device == "webgpu" and expected is not None:  # It may take subnormal numbers for zero.
+        kept = ~np.any([is_subnormal(array) for array in (*operands, expected)], axis=0)
+        *operands, expected = (array[kept] for array in (*operands, expected))
+    arrays = [be.asarray(operand) for operand in operands]
     if expected is None:
         with pytest.raises(TypeError, match=f"^{name}: .*{dtype.name}"):
             getattr(be, name)(*arrays)
@@ -113,7 +118,7 @@ def test_op_matches_numpy(device, name):
     failures = []
     for dtype in DTYPES:
         try:
-            check_op(name, dtype)
+            check_op(name, dtype, device)
         except AssertionError as failure:
             failures.append(f"{dtype}: {failure}")
     assert not failures, "\n".join(failures)

@@ -7,6 +7,8 @@ from oracle import LARGE, computed, ordinary
 
 import breakeven as be
 
+pytestmark = pytest.mark.wgsl
+
 
 def test_a_step_says_what_where_and_why(device):
     x = computed(ordinary(LARGE))

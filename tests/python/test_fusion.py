@@ -6,6 +6,8 @@ from oracle import FLOATS, LARGE, assert_same, computed, counter, ordinary
 
 import breakeven as be
 
+pytestmark = pytest.mark.wgsl
+
 
 def chain(xp, x):
     return xp.tanh(xp.sin(x) * xp.exp(-x * x) + 0.5 * x)

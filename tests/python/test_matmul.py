@@ -4,6 +4,8 @@ from oracle import DTYPES, assert_same, assert_within, computed, is_inexact, ord
 
 import breakeven as be
 
+pytestmark = pytest.mark.wgsl
+
 
 def check(result, a, b):
     dtype = np.result_type(a, b)

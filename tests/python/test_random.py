@@ -12,6 +12,7 @@ import pytest
 
 import breakeven as be
 
+pytestmark = pytest.mark.wgsl
 SEED = 0x0123456789ABCDEF_FEDCBA9876543210
 
 

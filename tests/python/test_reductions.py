@@ -17,6 +17,7 @@ from oracle import (
 
 import breakeven as be
 
+pytestmark = pytest.mark.wgsl
 EXTREMES = ["min", "max", "argmin", "argmax"]
 REDUCTIONS = ["sum", "prod", "mean", "var", "std", *EXTREMES, "any", "all"]
 

@@ -9,6 +9,7 @@ from oracle import LARGE, assert_same, ordinary
 
 import breakeven as be
 
+pytestmark = pytest.mark.wgsl
 INDICES = [
     *np.s_[0, -1, :, ..., None, 1:, ::-1, ::2, 3:0:-2, 5:2, -100:100, 100:-100:-1],
     *np.s_[(), (1, 2), (1, 2, 3), (1, 2, 3, ...), (..., -2), (None, 1, ..., None)],

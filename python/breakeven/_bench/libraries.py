@@ -53,6 +53,10 @@ def has_gpu() -> bool:
     return any(str(device).startswith("cuda") for device in be.devices())
 
 
+def has_webgpu() -> bool:
+    return "webgpu" in be.devices()
+
+
 def named_devices() -> list[str]:
     return ["cpu", "cuda"] if has_gpu() else ["cpu"]
 
@@ -60,6 +64,8 @@ def named_devices() -> list[str]:
 def breakeven(device: str, copy: bool | None = None) -> Library:
     if device == "cuda" and not has_gpu():
         raise AbsentError("no usable GPU")
+    if device == "webgpu" and not has_webgpu():
+        raise AbsentError("no WebGPU adapter")
     return Library(
         be, partial(be.asarray, copy=copy), wait=be.eval, context=partial(be.use_device, device)
     )

@@ -25,6 +25,7 @@ from breakeven._bench import (
     sorting,
     sparse,
     transforms,
+    webgpu,
 )
 from breakeven._bench.bgzf_inputs import Inputs
 from breakeven._bench.paths_inputs import PathInputs
@@ -112,6 +113,7 @@ SECTIONS = {
     "host-matmul": Section(host.host_matmul, "matmul, NumPy in and out"),
     "bandwidth": Section(gpu.bandwidth, "add and sum, with the data on the GPU"),
     "gpu-kernels": Section(gpu.gpu_kernels, "matmul and the chain, with the data on the GPU"),
+    "webgpu": Section(webgpu.arrays, "WebGPU against CUDA, with the data on the GPU"),
     "placement": Section(
         placement.placement,
         "auto against named devices, from a float32 Array on the host to a NumPy array",

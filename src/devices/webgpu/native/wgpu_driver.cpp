@@ -6,12 +6,13 @@
 
 #include "core/arithmetic.hpp"
 #include "core/fail.hpp"
+#include "core/system.hpp"
 #include "core/text.hpp"
 #include "devices/webgpu/driver.hpp"
+#include "devices/webgpu/native/abort_guard.hpp"
 #include "devices/webgpu/native/library.hpp"
 
-// wgpu-native aborts if it is given a faulty object to submit, so every step before that is
-// checked.
+// A faulty object that is submitted costs the device, so every step before that is checked.
 
 namespace breakeven::detail::webgpu {
 
@@ -28,6 +29,9 @@ struct PipelineObject {
 };
 
 namespace {
+
+/// Waking from a sleep can take longer than a kernel, so a wait starts by polling.
+constexpr double kSpinSeconds = 2e-3;
 
 struct Fault {
   WGPUErrorType type = WGPUErrorType_NoError;
@@ -87,8 +91,10 @@ class WgpuDriver final : public Driver {
   }
 
   void destroy() override {
+    // A real fault comes to light in the same way.
+    WGPUCommandBuffer commands = finish_batch();
     api_.DeviceDestroy(device_);
-    api_.DevicePoll(device_, 1, nullptr);
+    guard([&] { api_.QueueSubmitForIndex(queue_, 1, &commands); });
   }
 
   BufferObject* make_buffer(Usage usage, std::int64_t size_bytes) override {
@@ -183,12 +189,14 @@ class WgpuDriver final : public Driver {
   }
 
   void submit() override {
-    WGPUCommandBuffer commands = api_.CommandEncoderFinish(encoder(), nullptr);
-    api_.CommandEncoderRelease(std::exchange(encoder_, nullptr));
+    WGPUCommandBuffer commands = finish_batch();
     // The results of earlier tasks were in that batch.
     if (first_fault.type != WGPUErrorType_NoError) note_loss(first_fault.message);
     check("queued work");
-    indices_.push_back(api_.QueueSubmitForIndex(queue_, 1, &commands));
+    WGPUSubmissionIndex index = 0;
+    guard([&] { index = api_.QueueSubmitForIndex(queue_, 1, &commands); });
+    check("queued work");
+    indices_.push_back(index);
     api_.CommandBufferRelease(commands);
     const auto count = [](WGPUQueueWorkDoneStatus /*status*/, WGPUStringView /*message*/,
                           void* counter, void* /*unused*/) {
@@ -201,6 +209,12 @@ class WgpuDriver final : public Driver {
   std::uint64_t poll() override { return take_in(nullptr); }
 
   void wait(std::uint64_t submission) override {
+    if (!limits_.is_software) {
+      const double end_seconds = now_seconds() + kSpinSeconds;
+      while (now_seconds() < end_seconds) {
+        if (poll() >= submission) return;
+      }
+    }
     take_in(submission > forgotten_count_ ? &indices_[submission - forgotten_count_ - 1] : nullptr);
   }
 
@@ -219,10 +233,14 @@ class WgpuDriver final : public Driver {
     if (buffer->map_status == WGPUMapAsyncStatus{}) return nullptr;
     if (buffer->map_status != WGPUMapAsyncStatus_Success) note_loss("a buffer was not mapped");
     check("a copy");
-    if (buffer->usage == Usage::upload) {
-      return api_.BufferGetMappedRange(buffer->handle, 0, buffer->size_bytes);
-    }
-    return const_cast<void*>(api_.BufferGetConstMappedRange(buffer->handle, 0, buffer->size_bytes));
+    const void* memory = nullptr;
+    guard([&] {
+      memory = buffer->usage == Usage::upload
+                   ? api_.BufferGetMappedRange(buffer->handle, 0, buffer->size_bytes)
+                   : api_.BufferGetConstMappedRange(buffer->handle, 0, buffer->size_bytes);
+    });
+    check("a copy");
+    return const_cast<void*>(memory);
   }
 
   void unmap(BufferObject* buffer) override {
@@ -282,9 +300,19 @@ class WgpuDriver final : public Driver {
     return encoder_;
   }
 
+  WGPUCommandBuffer finish_batch() {
+    WGPUCommandBuffer commands = api_.CommandEncoderFinish(encoder(), nullptr);
+    api_.CommandEncoderRelease(std::exchange(encoder_, nullptr));
+    return commands;
+  }
+
+  void guard(const std::function<void()>& call) {
+    if (!survives(call)) note_loss("the GPU was reset or removed, or its driver failed");
+  }
+
   std::uint64_t take_in(const WGPUSubmissionIndex* awaited) {
     check("queued work");
-    api_.DevicePoll(device_, awaited != nullptr ? 1 : 0, awaited);
+    guard([&] { api_.DevicePoll(device_, awaited != nullptr ? 1 : 0, awaited); });
     check("queued work");
     for (; forgotten_count_ < ended_count_; ++forgotten_count_) indices_.pop_front();
     return forgotten_count_;
@@ -299,6 +327,8 @@ class WgpuDriver final : public Driver {
   void check(std::string_view action) {
     if (first_fault.type == WGPUErrorType_NoError && !is_lost_) return;
     const Fault fault = std::exchange(first_fault, {});
+    // Some calls report a loss as an ordinary error.
+    if (fault.message.find("device is lost") != std::string::npos) note_loss({});
     fail<DeviceError>("{} failed: {}", action, is_lost_ ? loss() : fault.message);
   }
 
