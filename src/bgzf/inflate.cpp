@@ -12,6 +12,7 @@
 
 #include "runtime/engine.hpp"
 #include "runtime/locks.hpp"
+#include "runtime/recorder.hpp"
 #include "runtime/residency.hpp"
 
 namespace breakeven::detail::bgzf {
@@ -150,7 +151,11 @@ Inflated inflate(const Array& packed, std::span<const Block> blocks,
   if (!result.first_bad_block || is_rejected_on_host(bytes, blocks[*result.first_bad_block])) {
     return result;
   }
-  // libdeflate forgives a few flaws that the GPU does not, and every device has to agree.
+  // libdeflate forgives a few flaws that the GPU does not, and WebGPU gives up on a block that is
+  // too much work. Every device has to agree.
+  record_step(
+      {"hand the blocks back", Device::cpu(), 0, 0, "the GPU refused one that the cpu accepts"},
+      now_seconds());
   result = run_inflate(bytes, blocks, {Device::cpu(), true, options.most_threads});
   Access::set_device(result.plain, options.device);
   return result;

@@ -50,6 +50,9 @@ std::unique_ptr<Launcher> KernelTask::launcher_for([[maybe_unused]] Backend& bac
 #if BREAKEVEN_WITH_CUDA
   if (backend.id().kind() == DeviceKind::cuda) return cuda::make_launcher(job_, backend);
 #endif
+#if BREAKEVEN_WITH_WEBGPU
+  if (backend.id().kind() == DeviceKind::webgpu) return webgpu::make_launcher(*this, job_, backend);
+#endif
   return nullptr;
 }
 

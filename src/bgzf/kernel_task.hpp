@@ -63,4 +63,8 @@ namespace cuda {
 std::unique_ptr<Launcher> make_launcher(const Job& job, Backend& backend);
 }
 
+namespace webgpu {
+std::unique_ptr<Launcher> make_launcher(const Task& task, const Job& job, Backend& backend);
+}
+
 }  // namespace breakeven::detail::bgzf

@@ -177,7 +177,12 @@ Array Index::lookup(const PackedPaths& paths, const LookupOptions& options) cons
     auto answers = std::make_shared<Value>(DType::int64, path_count);
     LookupTask task(*this, held, options.follow_symlinks, answers->buffer);
     run(task, {place, is_read_on_host, true});
-    task.report_faults();
+    if (!task.report_faults()) {
+      record_step({"hand the batch back", Device::cpu(), 0, 0,
+                   "a path takes more steps than the GPU is allowed"},
+                  now_seconds());
+      run(task, {Device::cpu(), true, true});
+    }
     return Access::make(std::move(answers), {path_count}, device);
   });
 }

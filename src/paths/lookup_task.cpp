@@ -161,15 +161,20 @@ std::unique_ptr<Launcher> LookupTask::launcher_for([[maybe_unused]] Backend& bac
 #if BREAKEVEN_WITH_CUDA
   if (backend.id().kind() == DeviceKind::cuda) return cuda::make_lookup_launcher(*this, backend);
 #endif
+#if BREAKEVEN_WITH_WEBGPU
+  if (backend.id().kind() == DeviceKind::webgpu) {
+    return webgpu::make_lookup_launcher(*this, backend);
+  }
+#endif
   return nullptr;
 }
 
-void LookupTask::report_faults() {
+bool LookupTask::report_faults() {
   const std::span faults(static_cast<const std::uint8_t*>(bring(faults_, cpu_backend())),
                          static_cast<std::size_t>(item_count));
   std::uint8_t all = 0;
   for (const std::uint8_t fault : faults) all |= fault;
-  if (all == 0) return;
+  if (all == 0 || all == kUnfinishedFault) return all == 0;
   if ((all & kBadOffsetsFault) == 0) resolver_.fail_damaged();
 
   const std::int64_t tile =

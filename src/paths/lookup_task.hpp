@@ -56,7 +56,8 @@ class LookupTask final : public Task {
   [[nodiscard]] cuda::LookupArguments kernel_arguments(Memory memory, Range tiles) const;
 
   /// Waits for the task, and throws the `ValueError` or `FormatError` that a kernel met.
-  void report_faults();
+  /// Returns false if the kernel left some paths unanswered.
+  bool report_faults();
 
  private:
   [[nodiscard]] cuda::LookupArguments arguments_in(Memory memory, Range tiles) const;
@@ -70,6 +71,10 @@ class LookupTask final : public Task {
 };
 
 namespace cuda {
+std::unique_ptr<Launcher> make_lookup_launcher(const LookupTask& task, Backend& backend);
+}
+
+namespace webgpu {
 std::unique_ptr<Launcher> make_lookup_launcher(const LookupTask& task, Backend& backend);
 }
 

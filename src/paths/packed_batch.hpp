@@ -12,6 +12,8 @@ namespace breakeven::detail::paths {
 inline constexpr int kTilePaths = 32;
 inline constexpr std::uint8_t kBadOffsetsFault = 1;
 inline constexpr std::uint8_t kDamageFault = 2;
+/// A path was too much work for a GPU that has a watchdog.
+inline constexpr std::uint8_t kUnfinishedFault = 4;
 
 struct PackedBatch {
   const char* bytes;

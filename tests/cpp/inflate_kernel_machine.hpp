@@ -25,11 +25,17 @@ class KernelMachine {
                            std::int64_t* counts) = 0;
   virtual void write_line_offsets(const std::uint8_t* text, std::int64_t size_bytes,
                                   const std::int64_t* counts, std::int64_t* offsets) = 0;
+
+  /// Says whether it may mark a valid block as bad if that is very much work.
+  [[nodiscard]] virtual bool gives_up_early() const { return false; }
 };
 
 std::unique_ptr<KernelMachine> emulated_machine();
 
 /// Null without a GPU that can run the kernels.
 std::unique_ptr<KernelMachine> cuda_machine();
+
+/// Null without an adapter.
+std::unique_ptr<KernelMachine> webgpu_machine();
 
 }  // namespace breakeven::test

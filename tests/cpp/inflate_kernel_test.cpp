@@ -45,8 +45,10 @@ class Buffer {
 class InflateKernel : public ::testing::TestWithParam<std::string> {
  protected:
   void SetUp() override {
-    machine = GetParam() == "cuda" ? cuda_machine() : emulated_machine();
-    if (!machine) GTEST_SKIP() << "needs a CUDA GPU";
+    machine = GetParam() == "cuda"     ? cuda_machine()
+              : GetParam() == "webgpu" ? webgpu_machine()
+                                       : emulated_machine();
+    if (!machine) GTEST_SKIP() << "needs a " << GetParam() << " device";
   }
 
   /// --gtest_shuffle with --gtest_repeat turns the seeded tests into a fuzzer.
@@ -63,6 +65,7 @@ class InflateKernel : public ::testing::TestWithParam<std::string> {
 
   std::unique_ptr<KernelMachine> machine;
   std::mt19937 engine{seed()};
+  bool may_give_up = false;
 
  private:
   void check_batch(const std::vector<InflateCase>& cases, std::size_t first, std::size_t count) {
@@ -95,8 +98,9 @@ class InflateKernel : public ::testing::TestWithParam<std::string> {
     for (std::size_t index = 0; index < count; ++index) {
       const InflateCase& one = cases[first + index];
       const auto own = plain.begin() + blocks[index].plain_offset;
-      EXPECT_EQ(is_bad[index], one.is_valid ? 0 : 1) << first + index << ", " << one.name;
-      EXPECT_TRUE(!one.is_valid || std::equal(one.plain.begin(), one.plain.end(), own))
+      const bool is_good = one.is_valid && !(may_give_up && is_bad[index] == 1);
+      EXPECT_EQ(is_bad[index], is_good ? 0 : 1) << first + index << ", " << one.name;
+      EXPECT_TRUE(!is_good || std::equal(one.plain.begin(), one.plain.end(), own))
           << first + index << ", " << one.name;
       std::fill_n(own, one.plain.size(), kUntouched);
     }
@@ -106,7 +110,10 @@ class InflateKernel : public ::testing::TestWithParam<std::string> {
 
 TEST_P(InflateKernel, IsAsStrictAsZlib) { check(edge_cases()); }
 
-TEST_P(InflateKernel, InflatesLaboriousBlocks) { check(laborious_cases()); }
+TEST_P(InflateKernel, InflatesLaboriousBlocks) {
+  may_give_up = machine->gives_up_early();
+  check(laborious_cases());
+}
 
 TEST_P(InflateKernel, InflatesWhatCompressorsWrite) { check(compressed_cases()); }
 
@@ -207,7 +214,7 @@ TEST_P(InflateKernel, FindsHeaders) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Bgzf, InflateKernel, ::testing::Values("emulated", "cuda"),
+INSTANTIATE_TEST_SUITE_P(Bgzf, InflateKernel, ::testing::Values("emulated", "cuda", "webgpu"),
                          [](const auto& machine) { return machine.param; });
 
 }  // namespace

@@ -13,7 +13,7 @@ class EveryWay : public WithSimulatedDevice, public ::testing::WithParamInterfac
  public:
   static auto ways() {
     return ::testing::Values("single", "list", "packed", "planned", "async", "baseline_single",
-                             "baseline_list", "simulated", "emulated", "cuda");
+                             "baseline_list", "simulated", "emulated", "cuda", "webgpu");
   }
   static std::string name_of(const ::testing::TestParamInfo<std::string>& info) {
     return info.param;
@@ -23,7 +23,7 @@ class EveryWay : public WithSimulatedDevice, public ::testing::WithParamInterfac
   void SetUp() override {
     WithSimulatedDevice::SetUp();
     if (GetParam() == "planned") outer_limit_ = detail::set_immediate_limit(-1);
-    if (GetParam() != "cuda") return;
+    if (GetParam() != "cuda" && GetParam() != "webgpu") return;
     const std::string problem = detail::backend_for(device()).describe().problem;
     if (!problem.empty()) GTEST_SKIP() << problem;
   }
@@ -36,6 +36,7 @@ class EveryWay : public WithSimulatedDevice, public ::testing::WithParamInterfac
   /// Where this way keeps its arrays.
   [[nodiscard]] Device device() const {
     if (GetParam() == "cuda") return Device(DeviceKind::cuda);
+    if (GetParam() == "webgpu") return Device(DeviceKind::webgpu);
     if (GetParam() == "planned") return Device::cpu();
     return GetParam() == "simulated" ? simulated : Device();
   }

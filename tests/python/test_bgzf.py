@@ -17,7 +17,10 @@ from bgzf_files import EOF_BLOCK, block_starts, blocks, fastq, frame, pack, unpa
 import breakeven as be
 from breakeven._core import _testing
 
-pytestmark = pytest.mark.filterwarnings("error::breakeven.bgzf.MissingEOFWarning")
+pytestmark = [
+    pytest.mark.filterwarnings("error::breakeven.bgzf.MissingEOFWarning"),
+    pytest.mark.wgsl,
+]
 
 TEXT = fastq(1000)
 NOISE = random.Random(0).randbytes(70_000)

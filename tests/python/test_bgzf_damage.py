@@ -10,6 +10,8 @@ from bgzf_files import EOF_BLOCK, HEADER_BYTES, blocks, deflate, fastq, frame
 
 import breakeven as be
 
+pytestmark = pytest.mark.wgsl
+
 TEXT = fastq(300)
 FIRST, SECOND, THIRD = blocks(TEXT[:3000], 1000)
 ORIGINALS = [
@@ -112,7 +114,7 @@ def check_mutations(device, seed, count):
 
 @pytest.mark.parametrize("seed", range(3))
 def test_mutated_blocks(device, seed):
-    check_mutations(device, seed, 400)
+    check_mutations(device, seed, 100 if device == "webgpu" else 400)  # In CI it is software.
 
 
 @pytest.mark.sanitizer

@@ -9,6 +9,8 @@ from bgzf_files import DATA, shared_rows, unpack
 
 import breakeven as be
 
+pytestmark = pytest.mark.wgsl
+
 SAMPLES = ["short_reads.bam", "long_reads.bam", "reads.fastq.gz", "genotypes.vcf.gz"]
 
 

@@ -12,7 +12,7 @@ from bgzf_files import EOF_BLOCK, block_starts, blocks, fastq, pack, plain_offse
 
 import breakeven as be
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = [pytest.mark.filterwarnings("error"), pytest.mark.wgsl]
 
 TEXT = fastq(1000)
 PACKED = pack(TEXT[:50_000], 777) + pack(TEXT[50_000:])

@@ -11,6 +11,8 @@ from bgzf_files import EOF_BLOCK, block_starts, fastq, gzi, pack, virtual_offset
 import breakeven as be
 from breakeven._core import _testing
 
+pytestmark = pytest.mark.wgsl
+
 TEXT = fastq(1000)
 PACKED = pack(TEXT[:90_000], 9000) + pack(TEXT[90_000:])
 STARTS = block_starts(PACKED)

@@ -10,6 +10,8 @@ from bgzf_files import EOF_BLOCK, pack
 
 import breakeven as be
 
+pytestmark = pytest.mark.wgsl
+
 TEXT = b"".join(b"line %d\n" % number for number in range(30_000))
 PACKED = pack(TEXT)
 

@@ -16,6 +16,8 @@ from path_trees import as_list
 import breakeven as be
 from breakeven.paths import Index
 
+pytestmark = pytest.mark.wgsl
+
 PATHS = [f"data/{'é' if n % 7 == 0 else 'e'}{n % 5}/{'x' * (n % 20)}{n}" for n in range(300)]
 PROBES = [*PATHS, "", "data", "nope", "data/e1/..", "data/e1/x1/below"]
 NOT_UTF8 = b"caf\xe9"

@@ -43,7 +43,7 @@ CASES = [
     *((name, True, f"/{name}") for name in ODD_NAMES),
 ]
 
-pytestmark = linux_only
+pytestmark = [linux_only, pytest.mark.wgsl]
 
 
 @pytest.fixture(scope="module")

@@ -43,22 +43,18 @@ def _peers(program: str | None, sample: Sample, plain_bytes: int) -> list[Timing
         return [Timing(name, problem=f"{type(error).__name__}: {error}") for name in PEER_FIELDS]
 
 
-def _resident(packed: Any, plain: bytes, count: int) -> Contender:
-    library = libraries.breakeven("cuda")
+def _resident(packed: Any, plain: bytes, count: int, device: str = "cuda") -> Contender:
+    library = libraries.breakeven(device)
     with library.context():
         own = be.asarray(np.frombuffer(packed, np.uint8))
-        expected = be.asarray(np.frombuffer(plain, np.uint8))
-        be.eval(own, expected)
+        be.eval(own)
 
     def call(data: be.Array) -> be.Array:
         result = be.bgzf.decompress(data)
         be.eval(result)
         return result
 
-    def check(result: be.Array) -> None:
-        if not be.all(be.reshape(result, (count, len(plain))) == expected):
-            raise ValueError("wrong result: the bytes differ from gzip's")
-
+    check = partial(check_copies, expected=plain, count=count)
     return Contender(call, lambda: own, check, library.context)
 
 
@@ -102,6 +98,29 @@ def speed(inputs: Inputs) -> Iterator[Case]:
         timings = measure(entries, 0)
         target = LIBDEFLATE_TARGETS.get(sample.kind)
         yield _case(f"{title}, host memory to host memory", timings, libdeflate, size, target)
+
+
+def on_webgpu(inputs: Inputs) -> Iterator[Case]:
+    for sample in inputs.samples():
+        count = sample.copies_for(inputs.size_bytes)
+        size = count * len(sample.plain)
+        data = (np.tile(np.frombuffer(sample.packed, np.uint8), count), sample.plain, count)
+        entries = [
+            ("breakeven webgpu, GPU to GPU", partial(_resident, *data, "webgpu")),
+            ("breakeven cuda, GPU to GPU", partial(_resident, *data, "cuda")),
+            ("breakeven webgpu, host to host", partial(_round_trip, "webgpu", *data)),
+            ("breakeven cpu, by libdeflate", partial(_round_trip, "cpu", *data)),
+        ]
+        timings = measure(entries, 0)
+        case = Case(f"{sample.path.name}, {format_bytes(size)}", timings)
+        case.notes = rate_notes(timings, size)
+        if sample.kind == "BAM":
+            ours, cuda, _, cpu = (timing.median_seconds for timing in timings)
+            case.verdicts = [
+                judge("webgpu, speed / cuda's", cuda, ours, "at least", 0.15),
+                judge("webgpu, speed / libdeflate's", cpu, ours, "at least", 1),
+            ]
+        yield case
 
 
 def few_blocks(inputs: Inputs) -> Iterator[Case]:

@@ -100,8 +100,8 @@ def _host_to_host(index: be.paths.Index, shuffled: Shuffled, count: int, device:
     )
 
 
-def _resident(index: be.paths.Index, shuffled: Shuffled, count: int) -> Contender:
-    context = libraries.breakeven("cuda").context
+def _resident(index: be.paths.Index, shuffled: Shuffled, count: int, device: str) -> Contender:
+    context = libraries.breakeven(device).context
     with context():
         text, offsets = shuffled.packed(count)
         be.eval(text, offsets)
@@ -132,6 +132,22 @@ def from_arrays(inputs: PathInputs) -> Iterator[Case]:
     verdict = judge("rate", path_count / 1e6, auto_seconds, "at least", 300)
     if libraries.has_gpu():
         yield Case("host to host, million paths a second:", verdicts=[verdict])
-    timings = measure([("cuda", partial(_resident, index, shuffled, path_count))], inputs.seconds)
+    resident = partial(_resident, index, shuffled, path_count, "cuda")
+    timings = measure([("cuda", resident)], inputs.seconds)
     verdict = judge("rate", path_count / 1e9, best(timings), "at least", 2)
     yield Case("GPU to GPU, billion paths a second:", timings, [verdict])
+
+
+def on_webgpu(inputs: PathInputs) -> Iterator[Case]:
+    listed = inputs.path_list()
+    batch = (listed.index, Shuffled(listed.paths), len(listed.paths))
+    entries = [
+        ("breakeven webgpu, GPU to GPU", partial(_resident, *batch, "webgpu")),
+        ("breakeven cuda, GPU to GPU", partial(_resident, *batch, "cuda")),
+        ("breakeven webgpu, host to host", partial(_host_to_host, *batch, "webgpu")),
+        ("breakeven cpu", partial(_host_to_host, *batch, "cpu")),
+    ]
+    timings = measure(entries, inputs.seconds)
+    ours, cuda = (timing.median_seconds for timing in timings[:2])
+    verdict = judge("webgpu, speed / cuda's", cuda, ours, "at least", 0.4)
+    yield Case(listed.label, timings, [verdict], per_path_notes(timings, len(listed.paths)))

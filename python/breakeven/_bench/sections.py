@@ -79,6 +79,7 @@ REPORT_SECTIONS = {
 BGZF_SECTIONS = {
     "bgzf-speed": Section(bgzf_library.speed, "decompress, from memory to memory"),
     "bgzf-blocks": Section(bgzf_library.few_blocks, "decompress of 51 and 485 blocks"),
+    "bgzf-webgpu": Section(bgzf_library.on_webgpu, "decompress on WebGPU, beside CUDA and the CPU"),
     "bgzf-stream": Section(bgzf_programs.stream, "bgzip -dc of a large file, from process start"),
     "bgzf-cpu": Section(bgzf_programs.without_gpu, "bgzip with no GPU, and on a small file"),
     "bgzf-memory": Section(bgzf_programs.memory, "peak memory of bgzip, 2 threads", thread_count=2),
@@ -97,6 +98,7 @@ PATHS_SECTIONS = {
         "batches of paths in random order, from Arrays on the host to a NumPy array",
         one_line_cases=True,
     ),
+    "paths-webgpu": Section(paths_lookups.on_webgpu, "one batch of all the paths, on WebGPU"),
     "paths-search": Section(paths_indexes.search, "counting the paths that hold a substring"),
     "paths-build": Section(paths_indexes.from_list, "building and opening the index of a list"),
     "paths-scan": Section(paths_indexes.scan, "scanning a cached tree"),
