@@ -127,10 +127,11 @@ Decision decide_for(Backend& backend, Cause cause, const Task& task, const Reque
   Estimate& estimate = decision.estimates.emplace_back(estimate_on(backend, task, request));
   inquire(estimate, task);
   if (!estimate.obstacle.empty()) {
-    if (&backend == excused && backend.problem().empty()) {
-      return decide_for(cpu_backend(), cause, task, request);
-    }
-    fail<DeviceError>("{} cannot be used: {}", to_string(backend.id()), estimate.obstacle);
+    const bool is_healthy = backend.problem().empty();
+    if (is_healthy && &backend == excused) return decide_for(cpu_backend(), cause, task, request);
+    fail<DeviceError>(
+        "{} cannot be used: {}{}", to_string(backend.id()), estimate.obstacle,
+        is_healthy && cause == Cause::named ? R"( On "auto", the CPU would run it.)" : "");
   }
   return decision;
 }

@@ -67,6 +67,8 @@ def numpy_result(name, operands):
     dtype = operands[-1].dtype
     if dtype.kind == "c" and name in ORDERINGS:
         return None
+    if name == "positive" and dtype.kind == "b":
+        return None  # NumPy has one from 2.6 on; the Array API has none.
     if name == "round" and dtype.kind == "b":
         return operands[0]  # NumPy makes these float16, unlike the other roundings.
     if dtype == BFLOAT16 and name not in ("nextafter", "where"):

@@ -217,6 +217,18 @@ def test_transposing(named, dtype):
         assert_same(be.reshape(be.permute_dims(x, axes), (-1,)), a.transpose(axes).ravel())
 
 
+def test_copies_overlap_in_chunks_of_any_size(named):
+    a = np.arange(9_000_003, dtype="int32").astype("int8")
+    assert_same(be.asarray(a) + 1, a + 1)
+    assert_same(be.asarray(a)[3:] + 1, a[3:] + 1)
+
+
+def test_arrays_move_to_other_gpus(webgpu, gpu):
+    a = ordinary(1001)
+    x = computed(be.asarray(a, device=webgpu) * 2)
+    assert_same((x.to_device(gpu) * 2).to_device(webgpu) * 2, a * 8)
+
+
 def test_large_tiles(named):
     a, b = (np.round(ordinary(shape)) for shape in ((32, 131, 37), (32, 37, 130)))
     for arrange in (computed, lambda x: computed(x.mT.copy()).mT):
