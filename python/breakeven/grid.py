@@ -28,9 +28,9 @@ def diffuse(
     limits each step's result to [0, 1]. `points` is 5 for four neighbours, or 9 for eight. `edges`
     is "wrap", "reflect" or "constant" (at `edge_value`), or one of them for y and one for x.
 
-    The result has the same bits on every device, however the steps are divided among calls. That
-    does not hold for the `method` "spectral", which takes any number of steps at once. It needs
-    edges that wrap or reflect, and a clamp that is off or cannot act.
+    The result has the same bits on the CPU and CUDA, however the steps are divided among calls.
+    That does not hold for the `method` "spectral", which takes any number of steps at once. It
+    needs edges that wrap or reflect, and a clamp that is off or cannot act.
     """
     rule = (rate, decay, clamp, points, edges, edge_value)
     if method == "spectral":

@@ -12,6 +12,7 @@
 #include "breakeven/reductions.hpp"
 #include "core/arithmetic.hpp"
 #include "core/fail.hpp"
+#include "devices/abilities.hpp"
 #include "grid/matching_body.hpp"
 #include "grid/rule.hpp"
 
@@ -68,21 +69,21 @@ Array matches_of(const Array& grid, const Array& pattern, double tolerance) {
 }
 
 /// Each cast is made anew, since one that two sums shared would be stored.
-double sum_of_products(const Array& first, const Array& second) {
-  return sum(astype(first, DType::float64) * astype(second, DType::float64)).item<double>();
+double sum_of_products(const Array& first, const Array& second, DType dtype) {
+  return sum(astype(first, dtype) * astype(second, dtype)).item<double>();
 }
 
 /// A grid, scaled if need be so that its squares stay in range. A long decay makes them underflow.
 struct Vector {
   // Ops on memory that another library shares do not fuse, so the casts would all be stored.
-  explicit Vector(const Array& grid)
-      : cells(copy(grid)), squared_length(sum_of_products(cells, cells)) {
-    constexpr double kSafeSquare = 1e150;
-    if (squared_length > 1 / kSafeSquare && squared_length < kSafeSquare) return;
-    const auto greatest = max(abs(astype(cells, DType::float64))).item<double>();
+  Vector(const Array& grid, DType dtype)
+      : cells(copy(grid)), squared_length(sum_of_products(cells, cells, dtype)) {
+    const double safe_square = dtype == DType::float64 ? 1e150 : 1e15;
+    if (squared_length > 1 / safe_square && squared_length < safe_square) return;
+    const auto greatest = max(abs(astype(cells, dtype))).item<double>();
     if (greatest == 0) return;
-    cells = astype(cells, DType::float64) / greatest;
-    squared_length = sum_of_products(cells, cells);
+    cells = astype(cells, dtype) / greatest;
+    squared_length = sum_of_products(cells, cells, dtype);
   }
 
   Array cells;
@@ -114,9 +115,11 @@ double similarity(const Array& grid, const Array& other) {
     fail<ShapeError>("{}: shapes {} and {} must be equal.", kOp, to_string(grid.shape()),
                      to_string(other.shape()));
   }
-  const UseDevice scope(device_of(grid.device().is_auto() ? other : grid));
-  const Vector first(grid);
-  const Vector second(other);
+  const Device device = device_of(grid.device().is_auto() ? other : grid);
+  const UseDevice scope(device);
+  const DType dtype = working_dtype(device, result_type(grid.dtype(), other.dtype()));
+  const Vector first(grid, dtype);
+  const Vector second(other, dtype);
   if (std::isnan(first.squared_length + second.squared_length)) {
     return std::numeric_limits<double>::quiet_NaN();
   }
@@ -124,7 +127,7 @@ double similarity(const Array& grid, const Array& other) {
     return first.squared_length == second.squared_length ? 1 : 0;
   }
   const double lengths = std::sqrt(first.squared_length * second.squared_length);
-  return std::clamp(sum_of_products(first.cells, second.cells) / lengths, -1.0, 1.0);
+  return std::clamp(sum_of_products(first.cells, second.cells, dtype) / lengths, -1.0, 1.0);
 }
 
 }  // namespace breakeven::detail::grid

@@ -9,11 +9,13 @@
 #include "array/graph.hpp"
 #include "breakeven/creation.hpp"
 #include "breakeven/elementwise.hpp"
+#include "breakeven/eval.hpp"
 #include "breakeven/fft.hpp"
 #include "breakeven/grid.hpp"
 #include "breakeven/reductions.hpp"
 #include "breakeven/views.hpp"
 #include "core/fail.hpp"
+#include "devices/abilities.hpp"
 #include "grid/rule.hpp"
 
 namespace breakeven::grid {
@@ -71,6 +73,17 @@ Array gains_of(const Array& ring, std::int64_t steps, const Rule& rule) {
   return astype(may_flip && steps % 2 == 1 ? where(loss > 1, -size, size) : size, ring.dtype());
 }
 
+/// The CPU makes the table for a device that cannot.
+Array gains_beside(const Array& ring, std::int64_t steps, const Rule& rule) {
+  const Device device = detail::device_of(ring);
+  if (detail::has_float64(device)) return gains_of(ring, steps, rule);
+  const UseDevice scope(Device::cpu());
+  Array gains = gains_of(ring, steps, rule);
+  eval(gains);
+  detail::Access::set_device(gains, device);
+  return gains;
+}
+
 }  // namespace
 
 Array diffuse_spectral(const Array& grid, std::int64_t steps, const Rule& rule) {
@@ -86,7 +99,7 @@ Array diffuse_spectral(const Array& grid, std::int64_t steps, const Rule& rule) 
   const Array ring = as_ring(as_ring(cells, -1, rule.x_edge), -2, rule.y_edge);
   const Shape lengths{ring.shape()[ring.ndim() - 2], ring.shape().back()};
   const Array spread =
-      fft::irfftn(fft::rfftn(ring, lengths) * gains_of(ring, steps, rule), lengths);
+      fft::irfftn(fft::rfftn(ring, lengths) * gains_beside(ring, steps, rule), lengths);
   const Array result =
       spread[{Ellipsis{}, Slice{0, grid.shape()[grid.ndim() - 2]}, Slice{0, grid.shape().back()}}];
   return astype(rule.clamp ? clip(result, 0, 1) : result, dtype);

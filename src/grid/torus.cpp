@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "array/constant.hpp"
+#include "array/graph.hpp"
 #include "array/npy.hpp"
 #include "array/value.hpp"
 #include "breakeven/creation.hpp"
@@ -13,6 +14,7 @@
 #include "breakeven/views.hpp"
 #include "core/fail.hpp"
 #include "core/text.hpp"
+#include "devices/abilities.hpp"
 #include "grid/live_grid.hpp"
 #include "grid/matching.hpp"
 #include "grid/regions.hpp"
@@ -84,8 +86,9 @@ Region region_around(const Shape& shape, Cell center, std::int64_t reach) {
 
 /// Adds a cone to the middle of `cells`.
 Array with_cone(const Array& cells, double radius, double strength) {
-  const auto squared_offsets = [](std::int64_t length) {
-    return square(arange(-(length / 2), length - length / 2, 1, DType::float64));
+  const DType dtype = detail::working_dtype(detail::device_of(cells), cells.dtype());
+  const auto squared_offsets = [dtype](std::int64_t length) {
+    return square(arange(-(length / 2), length - length / 2, 1, dtype));
   };
   const Array distance =
       sqrt(expand_dims(squared_offsets(cells.shape()[0]), {1}) + squared_offsets(cells.shape()[1]));

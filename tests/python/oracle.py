@@ -143,3 +143,9 @@ def computed(values, **keywords):
     array = be.asarray(values, **keywords)
     be.eval(array)
     return array
+
+
+def widest(device, kind="f"):
+    """The most precise real or complex dtype that a device computes in."""
+    single = np.dtype("float32" if kind == "f" else "complex64")
+    return single if device == "webgpu" else np.result_type(single, "float64")

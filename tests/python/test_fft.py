@@ -5,12 +5,17 @@ import itertools
 import ml_dtypes
 import numpy as np
 import pytest
+from oracle import widest
 
 import breakeven as be
 
+pytestmark = pytest.mark.wgsl
 ONE_AXIS = ["fft", "ifft", "rfft", "irfft", "hfft", "ihfft"]
 MANY_AXES = ["fftn", "ifftn", "rfftn", "irfftn"]
 TAKES_REALS = {"rfft", "ihfft", "rfftn", "rfft2"}
+REAL_DEVICES = pytest.mark.parametrize(
+    "device", ["cpu", "cuda", pytest.param("excused", id="webgpu")], indirect=True
+)
 
 
 def sample(name, shape, dtype="float64"):
@@ -33,14 +38,14 @@ def check(name, x, view=lambda x: x, **options):
 
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
 @pytest.mark.parametrize("name", ["fft", "ifft", "rfft", "irfft"])
-def test_every_kind_of_length(place, name, dtype):
+@REAL_DEVICES
+def test_every_kind_of_length(device, name, dtype):
     # Powers, smooth lengths, primes and their multiples: short, cut into matrices, and threaded.
     lengths = [*range(1, 36), 64, 97, 128, 202, 257, 1000, 1009, 1024, 2018, 4096, 7 * 11 * 13 * 3]
-    with be.use_device(place):
-        for length, count in itertools.product(lengths, [1, 19]):
-            check(name, sample(name, (count, length), dtype), n=length)
-        for length in [2**16, 3**10, 40009]:
-            check(name, sample(name, (length,), dtype), n=length)
+    for length, count in itertools.product(lengths, [1, 19]):
+        check(name, sample(name, (count, length), dtype), n=length)
+    for length in [2**16, 3**10, 40009]:
+        check(name, sample(name, (length,), dtype), n=length)
 
 
 @pytest.mark.parametrize("name", ONE_AXIS)
@@ -55,7 +60,7 @@ def test_axis_length_and_norm(device, name):
 @pytest.mark.parametrize("name", MANY_AXES)
 def test_any_axes(device, name):
     for shape in [(3, 4, 5, 6), (4, 1, 3, 2), (2, 6, 4, 5)]:
-        x = sample(name, shape)
+        x = sample(name, shape, widest(device))
         for count in range(1, 5):
             for axes in itertools.permutations(range(4), count):
                 check(name, x, axes=axes, s=[shape[axis] for axis in axes])
@@ -72,11 +77,11 @@ def test_any_axes(device, name):
 
 
 @pytest.mark.parametrize("shape", [(70, 130), (1009, 20), (20000, 5), (300, 2), (3, 40, 33)])
-def test_columns(place, shape):
-    with be.use_device(place):
-        for name, dtype in itertools.product(MANY_AXES, ["float32", "float64"]):
-            check(name, sample(name, shape, dtype))
-            check(name, sample(name, shape, dtype), axes=(1, 0))
+@REAL_DEVICES
+def test_columns(device, shape):
+    for name, dtype in itertools.product(MANY_AXES, ["float32", "float64"]):
+        check(name, sample(name, shape, dtype))
+        check(name, sample(name, shape, dtype), axes=(1, 0))
 
 
 @pytest.mark.sanitizer
@@ -106,14 +111,15 @@ def test_empty_arrays(device):
 
 
 def test_nan_stays_in_its_line(device):
-    x = np.ones((20, 9))
+    x = np.ones((20, 9), widest(device))
     x[3, 4] = np.nan
     for name in ONE_AXIS:
         assert np.flatnonzero(be.isnan(getattr(be.fft, name)(x)).any(1)).tolist() == [3]
 
 
 def test_irfft_ignores_impossible_parts(device):
-    assert be.fft.irfft([complex(2, np.nan), complex(0, np.inf)]).tolist() == [1, 1]
+    spectrum = np.array([complex(2, np.nan), complex(0, np.inf)], widest(device, "c"))
+    assert be.fft.irfft(spectrum).tolist() == [1, 1]
 
 
 @pytest.mark.parametrize("length", [1, 2, 7, 8])

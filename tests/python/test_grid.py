@@ -5,11 +5,12 @@ import itertools
 import numpy as np
 import pytest
 from grid_oracle import assert_same_bits, counter, diffused, noise
-from oracle import BFLOAT16
+from oracle import BFLOAT16, widest
 
 import breakeven as be
 from breakeven.grid import diffuse
 
+pytestmark = pytest.mark.wgsl
 EDGES = ["wrap", "reflect", "constant"]
 FLOATS = ["float16", "float32", "float64"]
 
@@ -48,7 +49,7 @@ def test_the_sum_decays_and_rolling_commutes(device, points):
 
 
 def test_the_last_cell_of_a_row_touches_its_first(device):
-    u = np.zeros((5, 7))
+    u = np.zeros((5, 7), widest(device))
     u[2, 6] = 1
     assert np.argwhere(np.asarray(diffuse(u, 1))).tolist() == [
         [1, 6],
@@ -79,12 +80,13 @@ def test_subnormals_are_flushed_but_not_for_the_caller(device):
     assert not np.asarray(diffuse(np.full((512, 512), tiny / 2), 1, 0, 0)).any()
     assert (tiny / 2).view("uint32") == 0x400000
     # The threads of the pool keep them too.
-    halves = be.asarray(np.full(2_000_000, tiny), device="cpu") / 2
+    with be.use_device("cpu"):
+        halves = be.asarray(np.full(2_000_000, tiny)) / 2
     assert (np.asarray(halves).view("uint32") == 0x400000).all()
 
 
 def test_nan_becomes_zero_only_when_clamped(device):
-    u = np.full((3, 4), 0.5)
+    u = np.full((3, 4), 0.5, widest(device))
     u[0, 0] = np.nan
     assert (np.asarray(diffuse(u, 1)) == 0).sum() == 5
     assert np.isnan(diffuse(u, 1, clamp=False)).sum() == 5

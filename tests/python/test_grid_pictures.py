@@ -9,6 +9,8 @@ from PIL import Image
 
 from breakeven.grid import Torus, diffuse, render, to_png
 
+pytestmark = pytest.mark.wgsl
+
 LEVELS = np.arange(256)[None, :] / 255
 
 

@@ -29,6 +29,7 @@ def test_equals_single_steps(device, edges, points):
 
 
 @pytest.mark.parametrize(("dtype", "bound"), [("float64", 2e-15), ("float32", 1e-6)])
+@pytest.mark.wgsl
 def test_a_trillion_steps(device, dtype, bound):
     steps, rate, decay = 10**12, 1e-11, 1e-12
     mode = np.cos(2 * np.pi * np.arange(16) / 16) * np.ones((4, 1))
@@ -43,6 +44,7 @@ def test_a_trillion_steps(device, dtype, bound):
     np.testing.assert_allclose(spectral(u, 2**63 - 1, decay=0), u.mean(), rtol=0, atol=bound)
 
 
+@pytest.mark.wgsl
 def test_dtypes_and_range(device):
     point = np.zeros((9, 9), "int8")
     point[0, 0] = 1

@@ -12,6 +12,8 @@ import breakeven as be
 from breakeven._core import _testing
 from breakeven.grid import Torus, diffuse
 
+pytestmark = pytest.mark.wgsl
+
 
 def wrapped(shape, top, left, height, width):
     return np.ix_(np.arange(top, top + height) % shape[0], np.arange(left, left + width) % shape[1])

@@ -4,10 +4,12 @@ import itertools
 
 import numpy as np
 import pytest
+from oracle import widest
 from scipy import signal
 
 import breakeven as be
 
+pytestmark = pytest.mark.wgsl
 MODES = ["full", "same", "valid"]
 METHODS = ["direct", "fft"]
 
@@ -35,7 +37,7 @@ def test_modes_in_either_order(device, name, method):
     pairs += [((6, 5), (3, 2)), ((9, 40), (4, 1)), ((5, 4), (1, 3)), ((4, 5, 6), (2, 3, 4))]
     pairs += [((3, 2, 3, 2, 3), (2,) * 5)]
     pairs += [((300,), (295,)), ((3, 270), (2, 268)), ((2, 3, 4, 5), (1, 2, 2, 1))]
-    for shapes, mode, dtype in itertools.product(pairs, MODES, ["float32", "complex128"]):
+    for shapes, mode, dtype in itertools.product(pairs, MODES, ["float32", widest(device, "c")]):
         for first, second in [shapes, shapes[::-1]]:
             a, b = sample(first, dtype), sample(second, dtype, 1)
             expected = getattr(signal, name)(a, b, mode, "direct")
@@ -51,7 +53,7 @@ def test_boundaries(device, name, method):
     for shapes, mode, edge in itertools.product(pairs, MODES, edges):
         if mode == "valid" and shapes == pairs[-1]:
             continue
-        for dtype in ["float64", "complex64", "int16"]:
+        for dtype in [widest(device), "complex64", "int16"]:
             a, b = sample(shapes[0], dtype), sample(shapes[1], dtype, 1)
             result = getattr(be.signal, name)(a, b, mode, *edge, method=method)
             expected = getattr(signal, name)(a, b, mode, *edge)
@@ -88,7 +90,7 @@ def test_many_tiles_and_blocks(device, first, second, method):
     ],
 )
 def test_batches(device, first, second, axes, method):
-    a, b = sample(first), sample(second, seed=1)
+    a, b = sample(first, widest(device)), sample(second, widest(device), 1)
     count = max(a.ndim, b.ndim)
     batch = [axis for axis in range(count) if axis not in np.atleast_1d(axes) % count]
     items = [np.moveaxis(np.array(x, ndmin=count), batch, range(len(batch))) for x in (a, b)]
@@ -120,7 +122,7 @@ def test_dtypes_promote(device):
 
 
 def test_views_and_pending_values(device):
-    a, b = sample((9, 12)), sample((4, 3), seed=1)
+    a, b = sample((9, 12), widest(device)), sample((4, 3), widest(device), 1)
     result = be.signal.correlate((be.asarray(a) * 2)[::-1, 1::2], be.asarray(b).T)
     assert_close(result, signal.correlate(2 * a[::-1, 1::2], b.T, method="direct"), "direct")
     assert be.signal.convolve(np.ones((0, 5)), [1, 2], axes=1).shape == (0, 6)
@@ -129,13 +131,14 @@ def test_views_and_pending_values(device):
 @pytest.mark.parametrize("tap_count", [3, 1000])
 @pytest.mark.parametrize("bad", [np.nan, np.inf])
 def test_nan_and_infinity_stay_local(device, bad, tap_count):
-    a, b = sample((3000,)), sample((tap_count,), seed=1)
+    a, b = sample((3000,), widest(device)), sample((tap_count,), widest(device), 1)
     a[[0, 2500]] = bad
     expected = np.convolve(a, b)
     assert np.isfinite(expected).any()
+    error = 1e-9 if a.dtype == "float64" else 1e-2
     for pair in [(a, b), (b, a)]:
-        np.testing.assert_allclose(be.signal.convolve(*pair), expected, atol=1e-9)
-    a, b[1] = sample((3000,)), bad
+        np.testing.assert_allclose(be.signal.convolve(*pair), expected, atol=error)
+    a, b[1] = sample((3000,), a.dtype), bad
     np.testing.assert_array_equal(be.signal.convolve(a, b), np.convolve(a, b))
 
 

@@ -95,6 +95,19 @@ def on_gpu(quick: bool) -> Iterator[Case]:
     yield Case(case.title, case.timings + copy, [share], case.notes)
 
 
+def on_webgpu(quick: bool) -> Iterator[Case]:
+    libraries.breakeven("webgpu")
+    loaders = {
+        f"breakeven {device}": partial(grid_peers.breakeven, device)
+        for device in ("webgpu", "cuda")
+    }
+    for shape in [(64, 64)] if quick else [(8192, 8192), (8191, 8209), (2048, 2048), (512, 512)]:
+        case = _race(_resident, loaders, _grid(shape), STEPS, 0.01 if quick else 0.15)
+        seconds, cuda_seconds = (timing.median_seconds for timing in case.timings)
+        case.verdicts = [judge("share of CUDA's speed", cuda_seconds, seconds, "at least", 0.35)]
+        yield case
+
+
 def on_cpu(quick: bool) -> Iterator[Case]:
     loaders: dict[str, PeerLoader] = {
         "breakeven cpu": partial(grid_peers.breakeven, "cpu"),

@@ -135,6 +135,7 @@ SECTIONS = {
         linalg.with_transfers, "factorisations, NumPy in and out", one_line_cases=True
     ),
     "grid-gpu": Section(grids.on_gpu, "diffusion, with the data on the GPU"),
+    "grid-webgpu": Section(grids.on_webgpu, "diffusion on WebGPU against CUDA"),
     "grid-cpu": Section(grids.on_cpu, "diffusion on the CPU, against one step for each pass"),
     "grid-host": Section(grids.with_transfers, "a few steps of diffusion, NumPy in and out"),
     "grid-placement": Section(
@@ -158,6 +159,7 @@ SECTIONS = {
     "fft": Section(
         transforms.with_transfers, "FFT and convolution, NumPy in and out", one_line_cases=True
     ),
+    "fft-webgpu": Section(transforms.on_webgpu, "FFT and convolution on WebGPU against CUDA"),
     "programs": Section(
         numpy_programs.programs,
         "six NumPy programs, with only the import changed",

@@ -1,4 +1,4 @@
-"""The section on Fourier transforms and convolution."""
+"""The sections on Fourier transforms and convolution."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -66,14 +66,20 @@ def _cupy(module: str, name: str) -> Callable[..., Any]:
     return lambda *arrays: library.download(function(*map(library.upload, arrays)))
 
 
-def _race(title: str, loaders: dict[str, Loader], arrays: list[Any], quick: bool) -> Case:
-    """The first contender is ours, and the second gives the answer that all are checked against."""
-    expected = list(loaders.values())[1]()(*arrays)
+def _checker(expected: NDArray[Any]) -> Callable[[Any], None]:
     tolerance = 1000 * np.finfo(expected.dtype).eps * abs(expected).max()
 
     def check(result: Any) -> None:
+        result = np.asarray(result)
         if result.shape != expected.shape or not abs(result - expected).max() <= tolerance:
             raise ValueError("the result is wrong")
+
+    return check
+
+
+def _race(title: str, loaders: dict[str, Loader], arrays: list[Any], quick: bool) -> Case:
+    """The first contender is ours, and the second gives the answer that all are checked against."""
+    check = _checker(list(loaders.values())[1]()(*arrays))
 
     def contender(load: Loader) -> Contender:
         function = load()
@@ -120,3 +126,37 @@ def with_transfers(quick: bool) -> Iterator[Case]:
                 (lambda: np.convolve) if a.ndim == 1 else partial(_scipy, "signal", "convolve2d")
             )
         yield _race(f"convolve {_text(first)} by {_text(second)} {dtype}", loaders, [a, b], quick)
+
+
+def _against_cuda(
+    title: str, function: Callable[..., be.Array], arrays: list[Any], quick: bool
+) -> Case:
+    with be.use_device("cpu"):
+        check = _checker(np.asarray(function(*arrays)))
+
+    def call(own: list[be.Array]) -> be.Array:
+        result = function(*own)
+        be.eval(result)
+        return result
+
+    def contender(device: str) -> Contender:
+        library = libraries.breakeven(device)
+        own = [libraries.uploaded(library, array) for array in arrays]
+        return Contender(call, lambda: own, check, library.context)
+
+    entries = [(f"breakeven {name}", partial(contender, name)) for name in ("webgpu", "cuda")]
+    return Case(title, measure(entries, 0.003 if quick else 0.05))
+
+
+def on_webgpu(quick: bool) -> Iterator[Case]:
+    libraries.breakeven("webgpu")
+    single = ("float32", "complex64")
+    for name, shape, dtype in [("fft", (64,), "complex64")] if quick else TRANSFORMS:
+        if dtype in single:
+            title = f"{name} {_text(shape)} {dtype}"
+            yield _against_cuda(title, getattr(be.fft, name), [_sample(shape, dtype)], quick)
+    for first, second, dtype in [((100,), (5,), "float32")] if quick else CONVOLUTIONS:
+        if dtype in single:
+            title = f"convolve {_text(first)} by {_text(second)} {dtype}"
+            arrays = [_sample(first, dtype), _sample(second, dtype)]
+            yield _against_cuda(title, be.signal.convolve, arrays, quick)

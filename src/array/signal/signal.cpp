@@ -17,12 +17,14 @@
 #include "breakeven/reductions.hpp"
 #include "breakeven/views.hpp"
 #include "core/fail.hpp"
+#include "devices/abilities.hpp"
 
 namespace breakeven::signal {
 namespace {
 
 using detail::fail;
 using detail::has_axis;
+using detail::has_float64;
 using detail::signal::Problem;
 
 struct Call {
@@ -115,6 +117,10 @@ void simplify(const Call& call, Problem& problem) {
   }
 }
 
+Device device_of(const Call& call, const Problem& problem) {
+  return detail::device_of(call.op, std::array<Operand, 2>{problem.signal, problem.kernel});
+}
+
 /// Says whether a transform's error in float64 is sure to round away.
 bool rounds_exactly(const Problem& problem) {
   // The error is below epsilon, times both norms, times a small multiple of the halvings.
@@ -142,7 +148,9 @@ Array convolve_integers(const Call& call, const Problem& problem, DType dtype, M
   const bool wants_transforms = method == Method::automatic
                                     ? are_transforms_faster(problem, wide, DType::float64)
                                     : method == Method::fft;
-  if (!wants_transforms || !rounds_exactly(problem)) return solve_directly(call.op, problem, wide);
+  if (!wants_transforms || !has_float64(device_of(call, problem)) || !rounds_exactly(problem)) {
+    return solve_directly(call.op, problem, wide);
+  }
   return astype(round(solve_by_transforms(call.by_transforms, problem, DType::float64)),
                 DType::int64);
 }
@@ -160,6 +168,7 @@ Array convolve_inexact(const Call& call, const Problem& problem, DType dtype, Me
   if (method == Method::automatic && are_transforms_faster(problem, dtype, dtype)) {
     Array result = by_transforms(problem);
     if (has_finite_sum(result)) return result;
+    if (!has_float64(result.device())) return solve_directly(call.op, problem, dtype);
     // A transform spreads NaN over its whole block. Gaps in the signal are common enough to be
     // kept off the slow way: they are left out, and then counted for each result.
     const Array gaps = isnan(problem.signal);
@@ -194,9 +203,8 @@ Array solve(const Call& call, const Problem& problem, DType dtype, Method method
     indices.emplace_back(Slice{first, last});
     return indices;
   };
-  Array result =
-      zeros(problem.result_shape, detail::is_inexact(dtype) ? floats : DType::int64,
-            detail::device_of(call.op, std::array<Operand, 2>{problem.signal, problem.kernel}));
+  Array result = zeros(problem.result_shape, detail::is_inexact(dtype) ? floats : DType::int64,
+                       device_of(call, problem));
   for (std::int64_t tap = 0; tap < problem.kernel.shape()[axis]; ++tap) {
     const std::int64_t shift = problem.starts[axis] - tap;
     const std::int64_t first = std::max<std::int64_t>(0, -shift);

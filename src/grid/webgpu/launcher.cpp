@@ -110,6 +110,9 @@ class Passes {
       pass.target = (pass_count - index) % 2 == 0 ? spare : run.target;
       queue_pass(gpu, pass, std::clamp<std::int64_t>(clamping_steps - steps.first, 0, pass.steps));
       pass.source = pass.target;
+      // Lets the GPU start on a long run, and keeps each submission short of a driver's time limit.
+      gpu.note_work(2 * static_cast<double>(run.grid_count * grid_bytes()) /
+                    gpu.priors().memory_bytes_per_second);
     }
   }
 
