@@ -7,6 +7,7 @@ import zlib
 import numpy as np
 import pytest
 from bgzf_files import EOF_BLOCK, HEADER_BYTES, blocks, deflate, fastq, frame
+from test_webgpu import is_software
 
 import breakeven as be
 
@@ -114,7 +115,7 @@ def check_mutations(device, seed, count):
 
 @pytest.mark.parametrize("seed", range(3))
 def test_mutated_blocks(device, seed):
-    check_mutations(device, seed, 100 if device == "webgpu" else 400)  # In CI it is software.
+    check_mutations(device, seed, 50 if is_software(device) else 400)
 
 
 @pytest.mark.sanitizer

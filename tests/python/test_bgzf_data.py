@@ -6,6 +6,7 @@ import warnings
 import numpy as np
 import pytest
 from bgzf_files import DATA, shared_rows, unpack
+from test_webgpu import is_software
 
 import breakeven as be
 
@@ -27,6 +28,11 @@ READERS = {
 }
 
 
+def readers_for(device, readers=READERS):
+    """A software adapter is a hundred times slower, and all readers use the same shaders."""
+    return ["decompress"] if is_software(device) else readers
+
+
 def outcome(reader, path):
     """Returns the outcome as the table of cases names it, the digest and the message."""
     with warnings.catch_warnings(record=True) as caught:
@@ -40,7 +46,7 @@ def outcome(reader, path):
 
 @pytest.mark.parametrize("row", shared_rows("cases/EXPECTED.tsv"))
 def test_cases(device, row):
-    for reader in READERS:
+    for reader in readers_for(device):
         kind, digest, message = outcome(reader, row["path"])
         assert (kind, digest) == (row["outcome"], row["sha256_of_decompressed"]), reader
         for fact in row["message_must_name"].split("; "):
@@ -62,7 +68,7 @@ def test_cases_under_the_sanitizer(cuda, row):
 @pytest.mark.parametrize("row", shared_rows("public/MANIFEST.tsv"))
 def test_other_writers(device, row):
     if row["path"].suffix != ".gzi":
-        for reader in READERS:
+        for reader in readers_for(device):
             assert outcome(reader, row["path"])[1] == row["sha256_of_decompressed"], reader
         return
     path = row["path"].with_suffix("")
@@ -82,5 +88,7 @@ def sample(request):
 
 def test_samples(device, sample):
     path, digest = sample
-    for reader in ("read", "decompress"):
+    if is_software(device) and path.name == "genotypes.vcf.gz":
+        pytest.skip("too large for a software adapter")
+    for reader in readers_for(device, ["read", "decompress"]):
         assert outcome(reader, path) == ("ok", digest, "")

@@ -18,6 +18,7 @@ from breakeven._bench.timing import Contender, measure
 NVCOMP_TARGETS = {"BAM": 3.5, "FASTQ": 2.5, "VCF": 1.0}
 LIBDEFLATE_TARGETS = {"BAM": 4.0, "FASTQ": 4.0}
 BLOCK_COUNTS = (51, 485)
+SOFTWARE_BYTES = 1e7  # The most that a software adapter is given.
 PEER_FIELDS = {"nvCOMP, no CRC": "nvcomp_seconds", "libdeflate, all cores": "libdeflate_seconds"}
 
 
@@ -101,6 +102,8 @@ def speed(inputs: Inputs) -> Iterator[Case]:
 
 
 def on_webgpu(inputs: Inputs) -> Iterator[Case]:
+    if inputs.size_bytes > SOFTWARE_BYTES:
+        libraries.refuse_software_webgpu()
     for sample in inputs.samples():
         count = sample.copies_for(inputs.size_bytes)
         size = count * len(sample.plain)

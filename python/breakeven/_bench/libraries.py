@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 import breakeven as be
+from breakeven import _core
 from breakeven._bench.timing import AbsentError, Contender
 from breakeven._bench.works import WORKS, Reference
 
@@ -55,6 +56,12 @@ def has_gpu() -> bool:
 
 def has_webgpu() -> bool:
     return "webgpu" in be.devices()
+
+
+def refuse_software_webgpu() -> None:
+    """For work that would take a software adapter many minutes, or exceed its bindings."""
+    if any(name == "webgpu" and "llvmpipe" in text for name, text, _ in _core._device_info()):
+        raise AbsentError("the WebGPU adapter is software")
 
 
 def named_devices() -> list[str]:

@@ -139,6 +139,8 @@ def from_arrays(inputs: PathInputs) -> Iterator[Case]:
 
 
 def on_webgpu(inputs: PathInputs) -> Iterator[Case]:
+    if not inputs.quick:
+        libraries.refuse_software_webgpu()
     listed = inputs.path_list()
     batch = (listed.index, Shuffled(listed.paths), len(listed.paths))
     entries = [
