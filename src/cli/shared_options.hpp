@@ -34,7 +34,7 @@ inline void add_progress(Command command, ShowProgress& when) {
 }
 
 inline void add_device(Command command, std::optional<Device>& device) {
-  command.option("--device", "NAME", "auto, cpu or cuda",
+  command.option("--device", "NAME", "auto, cpu, cuda or webgpu",
                  [&device](const std::string& text) { device = Device(text); });
 }
 
