@@ -277,6 +277,16 @@ def test_nan_and_infinity_never_hang(device, value):
     assert np.isnan(linalg.inv(np.full((2, 2), np.nan))).all()
 
 
+@pytest.mark.parametrize("length", [3, 300])
+def test_nan_spoils_only_its_own_matrix(device, length):
+    a = regular((3, length, length), "float64") / length
+    a[1, -1, 0] = np.nan
+    inverses = np.asarray(linalg.inv(a))
+    assert np.isnan(inverses[1]).any()
+    assert np.allclose(inverses[::2], np.linalg.inv(a[::2]))
+    assert np.isnan(np.asarray(linalg.slogdet(a).logabsdet)).tolist() == [False, True, False]
+
+
 def test_bad_shapes(host_device):
     square = ["inv", "det", "slogdet", "cholesky", "eig", "eigvals", "eigh", "eigvalsh"]
     for name in [*square, "qr", "svd", "svdvals", "pinv"]:

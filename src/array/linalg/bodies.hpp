@@ -89,6 +89,39 @@ struct CopyTile {
   }
 };
 
+/// Marks the matrices that hold NaN. An index is one element.
+template <class T>
+struct MarkNan {
+  const T* elements;
+  std::int64_t matrix_size;
+  int* marks;
+
+  BREAKEVEN_HOST_DEVICE void operator()(std::int64_t index) const {
+    for (const auto value : elements[index].parts) {
+      if (value != value) marks[index / matrix_size] = 1;
+    }
+  }
+};
+
+/// Gives the marked matrices an LU factorisation that succeeded, with NaN on its diagonal. An index
+/// is one row.
+template <class T>
+struct SpoilFactors {
+  const int* marks;
+  std::int64_t length;
+  T* factors;
+  int* pivots;
+  int* statuses;
+
+  BREAKEVEN_HOST_DEVICE void operator()(std::int64_t index) const {
+    const std::int64_t row = index % length;
+    if (marks[index / length] == 0) return;
+    for (auto& value : factors[index * length + row].parts) value = NAN;
+    pivots[index] = static_cast<int>(row + 1);
+    statuses[index / length] = 0;
+  }
+};
+
 /// Multiplies the diagonal of one LU factorisation for each index. The exponent is kept apart, so
 /// nothing overflows on the way.
 template <class T>

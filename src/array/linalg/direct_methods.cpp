@@ -30,10 +30,30 @@ struct Lu {
   int* pivots;
 };
 
+/// cuSOLVER's search for a pivot loses NaN, and may then call the matrix singular.
+void factor_keeping_nan(Job& job, const Matrices& a, int* pivots) {
+  Queue& queue = job.queue();
+  int* marks = queue.scratch<int>(a.count);
+  int* statuses = job.statuses(a.count);
+  queue.zero(marks, a.count * static_cast<std::int64_t>(sizeof(int)));
+  with_number(a.dtype, [&]<class T>(T /*number*/) {
+    T* elements = static_cast<T*>(a.data);
+    queue.for_each(a.size(), MarkNan<T>{elements, a.row_count * a.row_count, marks});
+    job.solver().factor_lu(a, pivots, statuses);
+    queue.for_each(a.count * a.row_count,
+                   SpoilFactors<T>{marks, a.row_count, elements, pivots, statuses});
+  });
+}
+
 Lu factor_lu(Job& job) {
   const Matrices a = load(job.queue(), job.input(0));
   int* pivots = job.queue().scratch<int>(a.count * a.row_count);
-  if (a.size() > 0) job.solver().factor_lu(a, pivots, job.statuses(a.count));
+  if (a.size() == 0) return {a, pivots};
+  if (job.queue().takes_host_path()) {
+    job.solver().factor_lu(a, pivots, job.statuses(a.count));
+  } else {
+    factor_keeping_nan(job, a, pivots);
+  }
   return {a, pivots};
 }
 
