@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "arguments.hpp"
+#include "array/row_fusion.hpp"
 #include "array/value.hpp"
 #include "breakeven/errors.hpp"
 #include "conversion.hpp"
@@ -243,7 +244,9 @@ nb::object from_native(nb::object array) {
   const bool is_scalar = Access::is_scalar(x);
   const bool is_small = static_cast<double>(x.size()) < large_count() && Access::is_writable(x) &&
                         Access::storage(x).use_count() == 1;
-  if (!is_scalar && !is_small) return make_handle(std::move(array));
+  if (!is_scalar && (!is_small || detail::is_pending_for_rows(x))) {
+    return make_handle(std::move(array));
+  }
   nb::object host = copy_to_host(x);
   return is_scalar ? nb::object(host[nb::tuple()]) : make_handle(std::move(host));
 }

@@ -6,6 +6,7 @@
 #include "array/graph_limits.hpp"
 #include "array/matmul_task.hpp"
 #include "array/reduce_task.hpp"
+#include "array/row_task.hpp"
 #include "breakeven/errors.hpp"
 #include "core/switches.hpp"
 #include "runtime/engine.hpp"
@@ -48,7 +49,7 @@ Value* find_product(const Fusion& fusion, const Value& result) {
 
 /// Computes the pending leaves but `skipped`, and returns whether there were any. If so, `fusion`
 /// is out of date.
-bool compute_leaves(const Fusion& fusion, const Value* skipped = nullptr) {
+bool compute_leaves(const BoundExpression& fusion, const Value* skipped = nullptr) {
   std::vector<std::weak_ptr<Value>> pending;
   for (const auto* leaf : fusion.leaves) {
     if ((*leaf)->node && leaf->get() != skipped) pending.emplace_back(*leaf);
@@ -68,6 +69,11 @@ bool compute_factors(const Node& product) {
   return was_pending;
 }
 
+bool waits_for_others(const Fusion& fusion) {
+  return std::ranges::any_of(fusion.leaves,
+                             [](const auto* leaf) { return (*leaf)->node != nullptr; });
+}
+
 /// Computes one value. It has no request if it runs at once.
 class Computation {
  public:
@@ -75,20 +81,22 @@ class Computation {
       : value_(value), node_(*value.node), request_(request) {}
 
   void run() {
-    if (node_.kind == NodeKind::reduce) {
-      reduce();
-    } else if (node_.kind == NodeKind::matmul) {
+    if (node_.kind == NodeKind::matmul) {
       compute_factors(node_);
       submit(MatmulTask(node_, value_.buffer));
     } else {
-      while (!try_elementwise()) {
+      while (!try_fused()) {
       }
     }
     std::unique_ptr<Node> finished;
+    std::vector<std::unique_ptr<Node>> finished_totals;
+    finished_totals.reserve(totals_.size());
     const StateLock lock;
     if (donor_ != nullptr) value_.buffer.take_over(donor_->buffer);
     finished = std::move(value_.node);
     watch_if_read(value_);
+    for (const auto& total : totals_) finished_totals.push_back(std::move(total.value->node));
+    for (const auto& total : totals_) watch_if_read(*total.value);
   }
 
  private:
@@ -100,8 +108,28 @@ class Computation {
     }
   }
 
-  void reduce() {
-    const Fusion fusion = fuse_after_dependencies(node_);
+  /// Returns false if it computed dependencies instead, which may change what can be fused.
+  bool try_fused() {
+    const Fusion fusion(node_);
+    if (request_ && waits_for_others(fusion)) {
+      const std::optional<RowFusion> rows = RowFusion::find(value_);
+      if (rows && RowTask::suits(*rows, node_.device)) return try_rows(*rows);
+    }
+    return node_.kind == NodeKind::reduce ? try_reduce(fusion) : try_elementwise(fusion);
+  }
+
+  bool try_rows(const RowFusion& fusion) {
+    if (compute_leaves(fusion)) return false;
+    RowFusion::Outcome outcome = fusion.outcome();
+    donor_ = outcome.donor;
+    totals_ = std::move(outcome.stored);
+    submit(RowTask(fusion, totals_, (donor_ != nullptr ? *donor_ : value_).buffer));
+    fusion.count_use();
+    return true;
+  }
+
+  bool try_reduce(const Fusion& fusion) {
+    if (compute_leaves(fusion)) return false;
     ReduceTask first(fusion, node_);
     Buffer states(first.state_bytes());
     first.set_target(first.is_last_stage ? value_.buffer : states);
@@ -111,11 +139,10 @@ class Computation {
       submit(ReduceTask(first, states, value_.buffer));
     }
     fusion.count_use();
+    return true;
   }
 
-  /// Returns false if it computed dependencies instead, which may change what can be fused.
-  bool try_elementwise() {
-    const Fusion fusion(node_);
+  bool try_elementwise(const Fusion& fusion) {
     Value* product = find_product(fusion, value_);
     if (compute_leaves(fusion, product)) return false;
     if (product != nullptr && compute_factors(*product->node)) return false;
@@ -139,7 +166,8 @@ class Computation {
   Value& value_;
   const Node& node_;
   std::optional<Request> request_;
-  Value* donor_ = nullptr;  ///< The leaf whose memory got the result.
+  Value* donor_ = nullptr;                ///< The leaf whose memory got the result.
+  std::vector<RowFusion::Total> totals_;  ///< The reductions that were stored on the way.
 };
 
 }  // namespace

@@ -22,7 +22,7 @@ ElementwiseLoop ElementwiseLoop::part(Range rows) const {
   return part;
 }
 
-std::vector<Port> ports_of(const Fusion& fusion, const Shape& shape) {
+std::vector<Port> ports_of(const BoundExpression& fusion, const Shape& shape) {
   std::vector<Port> ports;
   ports.reserve(fusion.leaves.size() + 1);
   for (const auto* leaf : fusion.leaves) ports.push_back({&(*leaf)->buffer});
@@ -39,7 +39,7 @@ std::vector<Port> ports_of(const Fusion& fusion, const Shape& shape) {
   return ports;
 }
 
-Load load_of(const Fusion& fusion, const Shape& shape) {
+Load load_of(const BoundExpression& fusion, const Shape& shape) {
   Load load;
   const auto& inputs = fusion.expression.inputs;
   for (std::size_t index = 0; index < inputs.size(); ++index) {
@@ -75,7 +75,7 @@ ElementwiseTask::ElementwiseTask(const Fusion& fusion, const Shape& shape, const
            {static_cast<int>(port - ports.begin()), dtype, target.offset}};
 
   item_count = loop_.space.lengths[0];
-  find_chunks();
+  find_chunks(ports, loop_.space, loop_.expression.inputs, {&loop_.target, 1});
   result_bytes = size_of(shape) * item_size(dtype);
   load = load_of(fusion, shape);
   load.bytes += static_cast<double>(result_bytes);
@@ -83,8 +83,9 @@ ElementwiseTask::ElementwiseTask(const Fusion& fusion, const Shape& shape, const
   result_kind = signature = loop_.signature();
 }
 
-void ElementwiseTask::find_chunks() {
-  const Space& space = loop_.space;
+void find_chunks(std::span<Port> ports, const Space& space, std::span<const Input> inputs,
+                 std::span<const Input> targets) {
+  const std::int64_t item_count = space.lengths[0];
   for (Port& port : ports) {
     const std::int64_t size_bytes = port.buffer->size_bytes();
     port.bytes_per_item = size_bytes % item_count == 0 ? size_bytes / item_count : 0;
@@ -92,8 +93,7 @@ void ElementwiseTask::find_chunks() {
   Shape row = space.lengths;
   row[0] = 1;
   for (std::size_t index = 0; index < space.strides.size(); ++index) {
-    const auto& inputs = loop_.expression.inputs;
-    const Input& operand = index < inputs.size() ? inputs[index] : loop_.target;
+    const Input& operand = index < inputs.size() ? inputs[index] : targets[index - inputs.size()];
     if (operand.port == Input::kPositions) continue;
     Port& port = ports[static_cast<std::size_t>(operand.port)];
     const std::int64_t stride = space.strides[index][0];

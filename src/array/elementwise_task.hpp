@@ -40,17 +40,20 @@ class ElementwiseTask final : public Task {
   [[nodiscard]] const ElementwiseLoop& loop() const { return loop_; }
 
  private:
-  void find_chunks();
-
   ElementwiseLoop loop_;
   Shape shape_;
 };
 
 /// Returns a port that reads each leaf of `fusion`.
-std::vector<Port> ports_of(const Fusion& fusion, const Shape& shape);
+std::vector<Port> ports_of(const BoundExpression& fusion, const Shape& shape);
 
 /// Returns the load of reading and computing `fusion` in `shape`, without storing the results.
-Load load_of(const Fusion& fusion, const Shape& shape);
+Load load_of(const BoundExpression& fusion, const Shape& shape);
+
+/// Lets those ports travel in chunks in which each step of the outermost loop has bytes of its own.
+/// The operands of `space` are `inputs`, and then `targets`.
+void find_chunks(std::span<Port> ports, const Space& space, std::span<const Input> inputs,
+                 std::span<const Input> targets);
 
 /// Returns a step's name, such as "sin, add float32 (3, 4)".
 std::string step_name(std::string_view ops, DType dtype, const Shape& shape);

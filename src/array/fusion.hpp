@@ -10,9 +10,17 @@ bool is_same_view(const Source& first, const Source& second);
 /// Says whether the pending value of `source` could be computed inside the kernel of `reader`.
 bool can_fuse(const Node& reader, const Source& source);
 
+/// An expression with the values that it reads.
+struct BoundExpression {
+  Expression expression;
+  std::vector<Shape> strides;  ///< For each input, in the shape that the expression runs in.
+  /// The values that inputs read, by port. Pending ones have to be computed first.
+  std::vector<const std::shared_ptr<Value>*> leaves;
+};
+
 /// The expression of an element-wise node, or of what a reduction reads, with all the pending work
 /// that can go into it. Making one needs the lock under which it will run.
-class Fusion {
+class Fusion : public BoundExpression {
  public:
   explicit Fusion(const Node& root);
 
@@ -24,11 +32,6 @@ class Fusion {
 
   /// Notes that a kernel has computed the fused nodes without storing them.
   void count_use() const;
-
-  Expression expression;
-  std::vector<Shape> strides;  ///< For each input, in the root's shape.
-  /// The values that inputs read, by port. Pending ones have to be computed first.
-  std::vector<const std::shared_ptr<Value>*> leaves;
 
  private:
   using Result = std::uint16_t;

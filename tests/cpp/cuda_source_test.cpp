@@ -3,7 +3,9 @@
 #if BREAKEVEN_WITH_CUDA
 
 #include "array/compute.hpp"
+#include "array/cuda/row_kernel.hpp"
 #include "array/cuda/source.hpp"
+#include "array/cuda/tile_kernel.hpp"
 #include "breakeven/random.hpp"
 #include "runtime/locks.hpp"
 #include "support.hpp"
@@ -37,10 +39,15 @@ class CudaSource : public test::WithEmptyCache {
     const EngineLock lock;
     Value& value = *Access::value(result);
     const Node& node = *value.node;
+    if (const std::optional<RowFusion> rows = RowFusion::find(value)) {
+      return {RowKernel(RowTask(*rows, rows->outcome().stored, value.buffer).loop()).source()};
+    }
     const Fusion fusion = fuse_after_dependencies(node);
     if (node.kind != NodeKind::reduce) {
       const Target target{&value.buffer, row_major_strides(node.shape)};
-      return {kernel_source(ElementwiseTask(fusion, node.shape, target).loop())};
+      const ElementwiseTask task(fusion, node.shape, target);
+      const std::optional<TileKernel> tiled = TileKernel::find(task.loop());
+      return {tiled ? tiled->source() : kernel_source(task.loop())};
     }
     const ReduceTask first(fusion, node);
     Buffer states(first.state_bytes());
@@ -61,7 +68,7 @@ TEST_F(CudaSource, EveryKindOfKernelCompiles) {
   const Array flags = input(DType::bool_);
   const Array row = input(DType::int8, {1024});
   for (const Array& result :
-       {tanh(sin(x) * exp(-x * x) + 0.5 * x), where(flags, x, row), matrix_transpose(x) + 1,
+       {tanh(sin(x) * exp(-x * x) + 0.5 * x), where(flags, x, row), flip(x) + 1,
         full({1 << 20}, 2.5), arange(0, 1 << 20), sqrt(input(DType::complex128)), sum(x, 0),
         argmin(x * row, 1), any(flags), prod(input(DType::complex64)), max(arange(0, 1 << 20))}) {
     for (const KernelSource& source : sources_of(result)) {
@@ -79,6 +86,38 @@ TEST_F(CudaSource, ContiguousElementsMoveSixteenBytesAtATime) {
     EXPECT_THAT(ptx_of(x + x), ::testing::AllOf(moves_packs("ld"), moves_packs("st")));
   }
   EXPECT_THAT(ptx_of(sum(input(DType::float16), {}, false, DType::float32)), moves_packs("ld"));
+}
+
+Array softmax(const Array& x) {
+  const Array e = exp(x - max(x, -1, true));
+  return e / sum(e, -1, true);
+}
+
+TEST_F(CudaSource, RowsAndTilesCompile) {
+  const auto expect_kernel = [](const Array& result, const char* header) {
+    const KernelSource source = sources_of(result)[0];
+    EXPECT_THAT(source.text, HasSubstr(header));
+    EXPECT_TRUE(compile(source, kHopper).starts_with("\177ELF")) << source.text;
+  };
+  const Array flags = input(DType::bool_);
+  const Array numbers = input(DType::complex64);
+  const Array kept = sum(numbers, 1, true);
+  for (const Array& result :
+       {softmax(input(DType::float16, {50'000, 10})), softmax(input(DType::float64, {8, 50'000})),
+        where(any(flags, 1, true) & flags, argmax(flags, 1, true), arange(0, 1024)),
+        prod(numbers - kept, 1)}) {
+    expect_kernel(result, "rows.cuh");
+  }
+  for (const DType dtype : {DType::bool_, DType::float16, DType::complex64, DType::complex128}) {
+    const Array x = input(dtype, {512, 512});
+    expect_kernel(where(input(DType::bool_, {512}), matrix_transpose(x), x), "tiles.cuh");
+  }
+}
+
+TEST_F(CudaSource, ASoftmaxHoldsItsRowInRegisters) {
+  const std::string ptx = ptx_of(softmax(input(DType::float32, {64, 4096})));
+  EXPECT_THAT(ptx, ::testing::AllOf(HasSubstr("ld.global.v4"), HasSubstr("st.global.v4")));
+  EXPECT_THAT(ptx, ::testing::Not(HasSubstr(".local")));
 }
 
 TEST_F(CudaSource, ProductsAndSumsAreNotContracted) {

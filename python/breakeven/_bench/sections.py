@@ -22,6 +22,7 @@ from breakeven._bench import (
     paths_lookups,
     placement,
     ranks,
+    rows,
     sorting,
     sparse,
     transforms,
@@ -116,6 +117,9 @@ SECTIONS = {
     "bandwidth": Section(gpu.bandwidth, "add and sum, with the data on the GPU"),
     "gpu-kernels": Section(gpu.gpu_kernels, "matmul and the chain, with the data on the GPU"),
     "webgpu": Section(webgpu.arrays, "WebGPU against CUDA, with the data on the GPU"),
+    "rows-cpu": Section(rows.on_cpu, "softmax and layer norm on the CPU"),
+    "rows-gpu": Section(rows.on_gpu, "softmax and layer norm, with the data on the GPU"),
+    "transposes": Section(rows.transposes, "copies of transposed views, with the data on the GPU"),
     "placement": Section(
         placement.placement,
         "auto against named devices, from a float32 Array on the host to a NumPy array",

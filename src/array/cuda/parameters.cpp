@@ -8,41 +8,12 @@
 namespace breakeven::detail::cuda {
 namespace {
 
-using Words = std::vector<std::int64_t>;
-
 constexpr std::size_t kUsualWordCount = 48;
-constexpr std::int64_t kWarpSize = 32;
 
 std::int64_t start_of(const Input& operand, Memory memory) {
   if (operand.port == Input::kPositions) return operand.offset;
   return reinterpret_cast<std::intptr_t>(memory[static_cast<std::size_t>(operand.port)]) +
          operand.offset * item_size(operand.dtype);
-}
-
-void add_loops(Words& words, const Space& space) {
-  words.insert(words.end(), space.lengths.begin(), space.lengths.end());
-  for (const Shape& strides : space.strides)
-    words.insert(words.end(), strides.begin(), strides.end());
-}
-
-void add_operands(Words& words, const Expression& expression, const Input& target, Memory memory) {
-  for (const Input& input : expression.inputs) words.push_back(start_of(input, memory));
-  words.push_back(start_of(target, memory));
-  for (const Constant& constant : expression.constants) {
-    for (const auto word : std::bit_cast<std::array<std::int64_t, 2>>(constant))
-      words.push_back(word);
-  }
-  words.insert(words.end(), 2, 0);
-}
-
-/// Says whether every pack of an operand that is read in packs starts on a multiple of its size.
-bool is_aligned(const Input& operand, Memory memory, std::int64_t width, const Shape& strides,
-                const Shape& outer_strides = {}) {
-  if (operand.port == Input::kPositions || strides.back() != 1) return true;
-  const auto is_whole_packs = [&](std::int64_t stride) { return stride % width == 0; };
-  return start_of(operand, memory) % (width * item_size(operand.dtype)) == 0 &&
-         std::all_of(strides.begin(), strides.end() - 1, is_whole_packs) &&
-         std::ranges::all_of(outer_strides, is_whole_packs);
 }
 
 std::int64_t count_packs(const Space& space, std::int64_t width, bool is_aligned) {
@@ -65,6 +36,32 @@ std::int64_t count_lanes(const ReduceLoop& loop, std::int64_t loads_per_output) 
 
 }  // namespace
 
+void add_loops(Words& words, const Space& space) {
+  words.insert(words.end(), space.lengths.begin(), space.lengths.end());
+  for (const Shape& strides : space.strides)
+    words.insert(words.end(), strides.begin(), strides.end());
+}
+
+void add_operands(Words& words, const Expression& expression, std::span<const Input> targets,
+                  Memory memory) {
+  for (const Input& input : expression.inputs) words.push_back(start_of(input, memory));
+  for (const Input& target : targets) words.push_back(start_of(target, memory));
+  for (const Constant& constant : expression.constants) {
+    for (const auto word : std::bit_cast<std::array<std::int64_t, 2>>(constant))
+      words.push_back(word);
+  }
+  words.insert(words.end(), 2, 0);
+}
+
+bool is_aligned(const Input& operand, Memory memory, std::int64_t width, const Shape& strides,
+                const Shape& outer_strides) {
+  if (operand.port == Input::kPositions || strides.back() != 1) return true;
+  const auto is_whole_packs = [&](std::int64_t stride) { return stride % width == 0; };
+  return start_of(operand, memory) % (width * item_size(operand.dtype)) == 0 &&
+         std::all_of(strides.begin(), strides.end() - 1, is_whole_packs) &&
+         std::ranges::all_of(outer_strides, is_whole_packs);
+}
+
 Parameters parameters_for(const ElementwiseLoop& loop, Memory memory) {
   const Space& space = loop.space;
   const std::int64_t width = pack_width(loop);
@@ -77,7 +74,7 @@ Parameters parameters_for(const ElementwiseLoop& loop, Memory memory) {
   words.reserve(kUsualWordCount);
   words = {space.size(), pack_count};
   add_loops(words, space);
-  add_operands(words, loop.expression, loop.target, memory);
+  add_operands(words, loop.expression, {&loop.target, 1}, memory);
   return {divide_up(space.size() - pack_count * (width - 1), kThreadsPerBlock), std::move(words)};
 }
 
@@ -99,7 +96,7 @@ Parameters parameters_for(const ReduceLoop& loop, Memory memory) {
   add_loops(words, loop.kept);
   add_loops(words, reduced);
   words.insert(words.end(), reduced.rank(), 0);  // The target stands still in the reduced loops.
-  add_operands(words, loop.expression, Input{loop.target_port}, memory);
+  add_operands(words, loop.expression, std::array{Input{loop.target_port}}, memory);
   return {divide_up(output_count, kThreadsPerBlock / lane_count) * loop.segment_count,
           std::move(words)};
 }

@@ -38,16 +38,21 @@ struct Combining : Reducer {
   static auto lift(typename Reducer::State state, int64_t /*position*/) { return state; }
 };
 
+/// Sums every `step`-th lane from `first` on. Nested loops would leave the pack in local memory.
+template <int first, int step, int width>
+__forceinline__ float sum_in_pairs(const Pack<float, width>& pack) {
+  if constexpr (step >= width) {
+    return pack.lanes[first];
+  } else {
+    return sum_in_pairs<first, 2 * step>(pack) + sum_in_pairs<first + step, 2 * step>(pack);
+  }
+}
+
 template <class Reducer, class T, int width>
 __forceinline__ auto fold_pack(Pack<T, width> pack, int64_t position) {
   if constexpr (kIsSame<Reducer, Sum<float>>) {
     // Most GPUs are slow in double, so a pack is summed in pairs first.
-#pragma unroll
-    for (int half = width / 2; half > 0; half /= 2) {
-#pragma unroll
-      for (int lane = 0; lane < half; ++lane) pack.lanes[lane] += pack.lanes[lane + half];
-    }
-    return Reducer::lift(pack.lanes[0], position);
+    return Reducer::lift(sum_in_pairs<0, 1>(pack), position);
   } else {
     auto state = Reducer::lift(pack.lanes[0], position);
 #pragma unroll

@@ -17,12 +17,6 @@ constexpr std::array kStepNames{"Step::none", "Step::unit", "Step::strided"};
 constexpr double kMostPackedWeight = 128;
 constexpr double kMostUnrolledWeight = 12;
 
-std::string type_of(DType dtype) { return fmt::format("{}_t", name_of(dtype)); }
-
-const char* step_name(const Shape& strides) {
-  return kStepNames.at(static_cast<std::size_t>(step_of(strides.back())));
-}
-
 std::int64_t pack_width(const Expression& expression, const Space& space,
                         std::int64_t widest_bytes) {
   if (expression.weight() > kMostPackedWeight) return 1;
@@ -35,42 +29,67 @@ std::int64_t pack_width(const Expression& expression, const Space& space,
   return widest_bytes == 0 ? 1 : 16 / widest_bytes;
 }
 
-std::string print_load(std::size_t index, const std::string& type, const Space& space) {
-  return fmt::format(
-      "    const auto input{0} = load<{1}, width, {2}>(\n"
-      "        operands.starts[{0}], offsets[{0}], loops.strides[{0}][{3}]);\n",
-      index, type, step_name(space.strides[index]), space.rank() - 1);
-}
-
 std::string print_value(const Expression& expression, const Instruction& instruction,
                         const Space& space) {
+  if (instruction.code != Code::input) return print_operation(instruction);
+  const std::size_t input = instruction.arguments[0];
+  if (expression.inputs[input].port == Input::kPositions) {
+    return fmt::format("operands.starts[{0}] + offsets[{0}] + lane * loops.strides[{0}][{1}]",
+                       input, space.rank() - 1);
+  }
+  return fmt::format("input{}.lanes[lane]{}", input,
+                     instruction.dtype == DType::bool_ ? " != 0" : "");
+}
+
+std::vector<std::string> print_loads(const Expression& expression, const Space& space) {
+  std::vector<std::string> loads;
+  for (const Input& input : expression.inputs) {
+    const std::size_t index = loads.size();
+    loads.push_back(print_load(index, stored_type_of(input.dtype),
+                               step_of(space.strides[index].back()), space));
+  }
+  return loads;
+}
+
+}  // namespace
+
+std::string type_of(DType dtype) { return fmt::format("{}_t", name_of(dtype)); }
+
+std::string stored_type_of(DType dtype) {
+  return type_of(dtype == DType::bool_ ? DType::uint8 : dtype);
+}
+
+std::string reducer_type(Reducer reducer, DType dtype) {
+  return fmt::format("{}<{}>", kReducerNames.at(static_cast<std::size_t>(reducer)), type_of(dtype));
+}
+
+const char* print_step(InnerStep step) { return kStepNames.at(static_cast<std::size_t>(step)); }
+
+std::string print_operation(const Instruction& instruction) {
   const std::size_t first = instruction.arguments[0];
   const std::string type = type_of(instruction.dtype);
   if (instruction.code == Code::constant) {
     return fmt::format("operands.template constant<{}>({})", type, first);
   }
   if (instruction.code == Code::cast) return fmt::format("portable::cast<{}>(v{})", type, first);
-  if (instruction.code == Code::op) {
-    return fmt::format(
-        "portable::{}(v{})", row_of(instruction.op).name,
-        fmt::join(std::span(instruction.arguments).first(instruction.operand_count), ", v"));
-  }
-  if (expression.inputs[first].port == Input::kPositions) {
-    return fmt::format("operands.starts[{0}] + offsets[{0}] + lane * loops.strides[{0}][{1}]",
-                       first, space.rank() - 1);
-  }
-  return fmt::format("input{}.lanes[lane]{}", first,
-                     instruction.dtype == DType::bool_ ? " != 0" : "");
+  return fmt::format(
+      "portable::{}(v{})", row_of(instruction.op).name,
+      fmt::join(std::span(instruction.arguments).first(instruction.operand_count), ", v"));
 }
 
-/// Returns the statements that compute a pack.
-std::string print_body(const Expression& expression, const Space& space) {
+std::string print_load(std::size_t index, const std::string& type, InnerStep step,
+                       const Space& space) {
+  return fmt::format(
+      "load<{1}, width, {2}>(operands.starts[{0}], offsets[{0}], loops.strides[{0}][{3}])", index,
+      type, print_step(step), space.rank() - 1);
+}
+
+std::string print_body(const Expression& expression, const Space& space,
+                       std::span<const std::string> loads) {
   std::string text;
-  for (std::size_t index = 0; index < expression.inputs.size(); ++index) {
-    const Input& input = expression.inputs[index];
-    // Another library's true may be any byte but zero.
-    const DType stored = input.dtype == DType::bool_ ? DType::uint8 : input.dtype;
-    if (input.port != Input::kPositions) text += print_load(index, type_of(stored), space);
+  for (std::size_t index = 0; index < loads.size(); ++index) {
+    if (expression.inputs[index].port == Input::kPositions) continue;
+    text += fmt::format("    const auto input{} = {};\n", index, loads[index]);
   }
   text +=
       "    Pack<Result, width> results;\n"
@@ -85,18 +104,10 @@ std::string print_body(const Expression& expression, const Space& space) {
                             expression.program.size() - 1);
 }
 
-struct Kernel {
-  std::string_view skeleton;
-  const Expression& expression;
-  std::int64_t width;
-  std::string result_type;
-  std::string body;
-  std::string parameters;
-  std::string call;
-};
+KernelSource with_headers(std::string text) { return {std::move(text), kHeaders}; }
 
-KernelSource print(const Kernel& kernel) {
-  return {fmt::format(R"(#include "array/cuda/{}.cuh"
+KernelSource print(const PackKernel& kernel) {
+  return with_headers(fmt::format(R"(#include "array/cuda/{}.cuh"
 
 namespace breakeven::portable {{
 
@@ -118,13 +129,11 @@ extern "C" __global__ void __launch_bounds__(kThreadsPerBlock) run(const {} para
 
 }}
 )",
-                      kernel.skeleton, kernel.result_type, kernel.expression.inputs.size(),
-                      kernel.expression.constants.size(), kernel.width, kernel.body,
-                      kernel.parameters, kernel.call),
-          kHeaders};
+                                  kernel.skeleton, kernel.result_type,
+                                  kernel.expression.inputs.size(),
+                                  kernel.expression.constants.size(), kernel.width, kernel.body,
+                                  kernel.parameters, kernel.call));
 }
-
-}  // namespace
 
 std::int64_t pack_width(const ElementwiseLoop& loop) {
   const bool stores_packs = loop.space.strides.back().back() == 1;
@@ -136,21 +145,24 @@ std::int64_t pack_width(const ReduceLoop& loop) {
 }
 
 KernelSource kernel_source(const ElementwiseLoop& loop) {
-  return print({"elementwise", loop.expression, pack_width(loop), type_of(loop.target.dtype),
-                print_body(loop.expression, loop.space),
-                fmt::format("ElementwiseParameters<Program, {}>", loop.space.rank()),
-                fmt::format("run_elementwise<{}>", step_name(loop.space.strides.back()))});
+  return print(
+      {"elementwise", loop.expression, pack_width(loop), type_of(loop.target.dtype),
+       print_body(loop.expression, loop.space, print_loads(loop.expression, loop.space)),
+       fmt::format("ElementwiseParameters<Program, {}>", loop.space.rank()),
+       fmt::format("run_elementwise<{}>", print_step(step_of(loop.space.strides.back().back())))});
 }
 
 KernelSource kernel_source(const ReduceLoop& loop) {
-  const std::string reducer = fmt::format(
-      "{}<{}>", kReducerNames.at(static_cast<std::size_t>(loop.reducer)), type_of(loop.dtype));
+  const std::string reducer = reducer_type(loop.reducer, loop.dtype);
   const bool combines = loop.combines_states();
   return print(
       {"reduce", loop.expression, pack_width(loop),
        combines ? reducer + "::State" : type_of(loop.dtype),
-       combines ? print_load(0, "Result", loop.reduced) + "    return input0;\n"
-                : print_body(loop.expression, loop.reduced),
+       combines
+           ? fmt::format(
+                 "    return {};\n",
+                 print_load(0, "Result", step_of(loop.reduced.strides[0].back()), loop.reduced))
+           : print_body(loop.expression, loop.reduced, print_loads(loop.expression, loop.reduced)),
        fmt::format("ReduceParameters<Program, {}, {}>", loop.kept.rank(), loop.reduced.rank()),
        fmt::format("run_reduce<{}, {}, {}>", combines ? "Combining<" + reducer + ">" : reducer,
                    loop.is_along_rows, loop.expression.weight() > kMostUnrolledWeight ? 1 : 4)});
