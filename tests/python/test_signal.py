@@ -142,6 +142,19 @@ def test_nan_and_infinity_stay_local(device, bad, tap_count):
     np.testing.assert_array_equal(be.signal.convolve(a, b), np.convolve(a, b))
 
 
+@pytest.mark.sanitizer
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_volumes_and_wide_kernels_in_tiles(device, dtype):
+    for first, second in [((3, 40, 70), (2, 3, 4)), ((35, 66), (17, 19))]:
+        a, b = abs(sample(first, dtype)) + 1, sample(second, dtype, 1)
+        result = be.signal.convolve(a, b, method="direct")
+        assert_close(result, signal.convolve(a, b, method="direct"), "direct")
+    b[0, 0] = 0
+    expected = signal.convolve2d(a, b)
+    b[0, 0] = expected[:35, :66] = np.inf
+    assert_close(be.signal.convolve(a, b, method="direct"), expected, "direct")
+
+
 def test_a_transform_that_overflows_is_not_used(device):
     a, b = np.full(3000, 1e36, "float32"), np.full(1000, 2.0**-20, "float32")
     np.testing.assert_allclose(be.signal.convolve(a, b), np.convolve(a, b), rtol=1e-4)

@@ -5,6 +5,7 @@
 #include "array/op_table.hpp"
 #include "array/signal/bodies.hpp"
 #include "array/signal/cpu/tiles.hpp"
+#include "array/signal/cuda/kernels.hpp"
 #include "array/signal/methods.hpp"
 #include "array/signal/webgpu/kernels.hpp"
 
@@ -30,7 +31,13 @@ void sum_products(Queue& queue, const Convolution& work, const Load& load) {
   if (queue.takes_host_path() && has_finite_taps(work, kernel)) {
     return cpu::convolve_tiles(signal, kernel, queue.output<T>(0), spread_for(core_seconds(load)));
   }
-  queue.for_each(work.geometry.result_count(), SumProducts<T>{signal, kernel, queue.output<T>(0)},
+  const SumProducts<T> body{signal, kernel, queue.output<T>(0)};
+  if constexpr (BREAKEVEN_WITH_CUDA && std::is_floating_point_v<T>) {
+    if (!queue.is_host() && !queue.is_webgpu() && suits_tiles(work.geometry)) {
+      return queue.check(queue_tiles(body, queue.stream()));
+    }
+  }
+  queue.for_each(work.geometry.result_count(), body,
                  16 * static_cast<double>(work.geometry.tap_count()));
 }
 
