@@ -45,3 +45,7 @@ class Generator:
         *,
         device: _Device = None,
     ) -> Array: ...
+
+def draw_as_numpy(
+    state_high: int, state_low: int, increment_high: int, increment_low: int, size: _Size, /
+) -> tuple[Array, int, int]: ...

@@ -73,7 +73,7 @@ bool is_plain_value(PyObject* object) {
          PyBool_Check(object) || PySlice_Check(object) || PyComplex_CheckExact(object) ||
          PyUnicode_CheckExact(object) || PyType_Check(object) ||
          PyObject_TypeCheck(object, host_scalar_type) != 0 ||
-         nb::isinstance(object, host_names.dtype);
+         nb::isinstance(object, host_names.dtype) || nb::hasattr(object, "bit_generator");
 }
 
 nb::object copy_to_host(const Array& x) {

@@ -143,7 +143,9 @@ PyObject* call_function(PyObject* self, PyObject* const* values, std::size_t fla
     }
     // The arguments of `f(*items)` come without this flag, and their tuple may live on.
     const bool is_on_stack = flagged_count != positional_count;
-    const auto chosen = reason_for_numpy(rule, call.values.first(positional_count), is_on_stack);
+    const Arguments measured =
+        rule.measure == Measure::draws ? call.values : call.values.first(positional_count);
+    const auto chosen = reason_for_numpy(rule, measured, is_on_stack);
     if (!chosen) {
       if (nb::object result = call_natively(rule, call)) return result.release().ptr();
     }

@@ -51,9 +51,9 @@ double largest_count(Arguments arguments) {
 }  // namespace
 
 Measure measure_named(std::string_view name) {
-  constexpr std::array<std::string_view, 11> kNames{"first",   "temporary", "view",    "second",
+  constexpr std::array<std::string_view, 12> kNames{"first",   "temporary", "view",    "second",
                                                     "largest", "broadcast", "product", "outer",
-                                                    "shape",   "range",     "third"};
+                                                    "shape",   "range",     "third",   "draws"};
   const auto* found = std::ranges::find(kNames, name);
   if (found == kNames.end()) throw nb::value_error("unknown measure.");
   return static_cast<Measure>(found - kNames.begin());
@@ -81,6 +81,8 @@ double work_count(Measure measure, Arguments arguments) {
       return range_count(arguments);
     case Measure::third:
       return arguments.size() > 2 ? number_in(arguments[2]) : 0;
+    case Measure::draws:
+      return arguments.size() % 2 == 0 ? shape_count(arguments.back()) : 0;
   }
   return 0;
 }

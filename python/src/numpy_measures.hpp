@@ -23,6 +23,7 @@ enum class Measure : std::uint8_t {
   shape,  ///< The first is the result's shape.
   range,  ///< Those of `arange`.
   third,  ///< The third is the result's length.
+  draws,  ///< The second or fourth, if it is the last, is the result's shape. Keywords count too.
 };
 
 Measure measure_named(std::string_view name);

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "arguments.hpp"
+#include "array/random/numpy_stream.hpp"
 #include "breakeven/errors.hpp"
 #include "devices.hpp"
 #include "dtypes.hpp"
@@ -87,11 +88,25 @@ std::int64_t to_count(std::string_view operation, nb::handle object) {
   return count;
 }
 
+/// Returns the numbers, and the halves of the state that follows them.
+nb::tuple draw_as_numpy(std::uint64_t state_high, std::uint64_t state_low,
+                        std::uint64_t increment_high, std::uint64_t increment_low,
+                        nb::handle size) {
+  using Word = detail::Pcg64::Word;
+  detail::Pcg64 generator{Word{state_high} << 64 | state_low,
+                          Word{increment_high} << 64 | increment_low};
+  const Array numbers = detail::draw_as_numpy(generator, to_integers("random", "size", size));
+  generator.skip(static_cast<std::uint64_t>(numbers.size()));
+  return nb::make_tuple(numbers, static_cast<std::uint64_t>(generator.state >> 64),
+                        static_cast<std::uint64_t>(generator.state));
+}
+
 }  // namespace
 
 void bind_random(nb::module_& /*module*/) {
   auto module = nb::borrow<nb::module_>(PyImport_AddModule("breakeven._random_core"));
   if (!module.is_valid()) throw nb::python_error();
+  module.def("draw_as_numpy", draw_as_numpy);
   const auto size = "size"_a = nb::none();
   const auto dtype = "dtype"_a = nb::none();
   const auto device = "device"_a = nb::none();

@@ -7,7 +7,9 @@ from typing import Any
 
 import numpy
 
+from ._catalogue import Native
 from ._dispatch import StandIn, ndarray, pair
+from ._draws import DRAWS
 
 
 def _shuffler(in_numpy: Callable[..., None], position: int) -> Any:
@@ -28,10 +30,10 @@ def _reduce(self: Any) -> tuple[Any, ...]:
     return Generator if isinstance(self, Generator) else RandomState, arguments, *state
 
 
-def _subclass(original: type) -> Any:
+def _subclass(original: type, natives: dict[str, Native]) -> Any:
     """A subclass, so that SciPy and others take its instances for NumPy's."""
     members: dict[str, Any] = {
-        name: pair(f"random.{original.__name__}.{name}", method, is_method=True)
+        name: pair(f"random.{original.__name__}.{name}", method, natives.get(name), is_method=True)
         for name, method in vars(original).items()
         if not name.startswith("_") and inspect.isroutine(method)
     }
@@ -45,8 +47,8 @@ def _subclass(original: type) -> Any:
     return StandIn(original.__name__, (original,), members)
 
 
-Generator = _subclass(numpy.random.Generator)
-RandomState = _subclass(numpy.random.RandomState)
+Generator = _subclass(numpy.random.Generator, DRAWS)
+RandomState = _subclass(numpy.random.RandomState, {})
 shuffle = _shuffler(numpy.random.shuffle, 0)
 
 

@@ -1,4 +1,4 @@
-"""The names of numpy.random. NumPy draws the numbers, so a seed gives NumPy's stream.
+"""The names of numpy.random. A seed gives NumPy's stream.
 
 breakeven.random is quicker, with a stream of its own.
 """
