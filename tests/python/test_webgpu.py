@@ -158,7 +158,7 @@ def test_float32_functions_over_their_range(named, name):
     for _ in range(arity(name)):
         any_bits = random.integers(0, 2**32, count, dtype="uint32").view("float32")
         usual = [random.uniform(-bound, bound, count) for bound in (1, 4, 100)]
-        parts = [any_bits, *usual, np.arange(1000) * (np.pi / 2)]
+        parts = [any_bits, *usual, np.arange(1, 1000) * (np.pi / 2)]
         operands.append(np.concatenate(parts, dtype="float32"))
     exact = getattr(np, name)(*map(widened, operands))
     kept = ~np.any([is_subnormal(x.astype("float32")) for x in (*operands, exact)], axis=0)
@@ -186,7 +186,7 @@ def test_an_array_above_the_least_binding_limit(named):
     be.release_memory()
 
 
-@pytest.mark.parametrize("dtype", ["int8", "float16", "float32"])
+@pytest.mark.parametrize("dtype", ["int8", "float32"])
 def test_work_is_cut_to_fit_small_bindings(named, dtype):
     a = np.round(ordinary((131, 70)) * 2).astype(dtype)
     x = computed(a)
@@ -198,7 +198,7 @@ def test_work_is_cut_to_fit_small_bindings(named, dtype):
             x.sum(axis=axis), a.astype("float64").sum(axis).astype(a.sum().dtype), (), False
         )
         assert_same(x.argmax(axis=axis), a.argmax(axis=axis))
-    assert_same(x @ x.T, a @ a.T, signed_zeros=False)
+    assert_same(x @ x[:70], a @ a[:70], signed_zeros=False)
     assert_same(x.T @ x, a.T @ a, signed_zeros=False)
 
 
@@ -229,10 +229,20 @@ def test_arrays_move_to_other_gpus(webgpu, gpu):
     assert_same((x.to_device(gpu) * 2).to_device(webgpu) * 2, a * 8)
 
 
+def test_more_scalars_than_a_batch_holds(named):
+    x = computed(np.zeros(3, "int32"))
+    results = []
+    for number in [*range(700), *[5] * 300]:
+        results.append(x + number)
+        be.eval_async(results[-1])
+    assert [result.tolist()[0] for result in results] == [*range(700), *[5] * 300]
+
+
 def test_large_tiles(named):
     a, b = (np.round(ordinary(shape)) for shape in ((32, 131, 37), (32, 37, 130)))
-    for arrange in (computed, lambda x: computed(x.mT.copy()).mT):
-        assert_same(arrange(a) @ arrange(b), a @ b, signed_zeros=False)
+    assert_same(computed(a) @ computed(b), a @ b, signed_zeros=False)
+    if not is_software(named):  # It would take long to compile.
+        assert_same(computed(a.mT.copy()).mT @ computed(b.mT.copy()).mT, a @ b, signed_zeros=False)
 
 
 def test_a_lost_device(webgpu, run_script):

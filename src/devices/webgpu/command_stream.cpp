@@ -9,8 +9,9 @@
 namespace breakeven::detail::webgpu {
 namespace {
 
-/// A batch ends when its parameters fill this, after at most 256 dispatches.
+/// A batch ends when this is full of parameters, or at its most dispatches.
 constexpr std::int64_t kUniformBytes = 64 * kKibibyte;
+constexpr int kMostDispatches = 256;
 /// Buffers that were freed stay until their submissions end, so the host must not run far ahead.
 constexpr std::uint64_t kMostSubmissionsInFlight = 64;
 
@@ -31,7 +32,9 @@ CommandStream::CommandStream(Driver& driver)
     : driver_(driver),
       uniforms_(make_buffer(Usage::uniform, kUniformBytes)),
       spares_{make_buffer(Usage::storage, 64 * kBindingAlignment),
-              make_buffer(Usage::storage, 64 * kBindingAlignment)} {}
+              make_buffer(Usage::storage, 64 * kBindingAlignment)} {
+  parameters_.reserve(kUniformBytes);
+}
 
 BufferObject* CommandStream::make_buffer(Usage usage, std::int64_t size_bytes) {
   BufferObject* buffer = driver_.make_buffer(usage, size_bytes);
@@ -39,15 +42,30 @@ BufferObject* CommandStream::make_buffer(Usage usage, std::int64_t size_bytes) {
   return buffer;
 }
 
-void CommandStream::dispatch(PipelineObject* pipeline, std::span<Slice> bindings, int read_count,
-                             std::span<const std::byte> parameters, Workgroups workgroups) {
+Slice CommandStream::uniform_of(std::span<const std::byte> parameters) {
   const std::int64_t size_bytes =
       round_up(std::max<std::int64_t>(std::ssize(parameters), 1), kBindingAlignment);
-  if (std::ssize(parameters_) + size_bytes > kUniformBytes) submit();
+  const std::string_view bytes(reinterpret_cast<const char*>(parameters.data()), parameters.size());
+  if (const auto found = offsets_.find(bytes); found != offsets_.end()) {
+    return {uniforms_, found->second, size_bytes};
+  }
+  if (std::ssize(parameters_) + size_bytes > kUniformBytes) {
+    submit();
+    offsets_.clear();
+    parameters_.clear();
+    written_bytes_ = 0;
+  }
   const std::int64_t offset_bytes = std::ssize(parameters_);
-  parameters_.insert(parameters_.end(), parameters.begin(), parameters.end());
+  parameters_.insert(parameters_.end(), bytes.begin(), bytes.end());
   parameters_.resize(static_cast<std::size_t>(offset_bytes + size_bytes));
-  bindings[0] = {uniforms_, offset_bytes, size_bytes};
+  offsets_.emplace(std::string_view(parameters_.data() + offset_bytes, bytes.size()), offset_bytes);
+  return {uniforms_, offset_bytes, size_bytes};
+}
+
+void CommandStream::dispatch(PipelineObject* pipeline, std::span<Slice> bindings, int read_count,
+                             std::span<const std::byte> parameters, Workgroups workgroups) {
+  if (dispatch_count_ == kMostDispatches) submit();
+  bindings[0] = uniform_of(parameters);
   for (int index = 0; Slice & slice : bindings) {
     if (slice.buffer == nullptr) {
       slice = {spares_[index > read_count ? 1 : 0], index % 64 * kBindingAlignment,
@@ -56,6 +74,7 @@ void CommandStream::dispatch(PipelineObject* pipeline, std::span<Slice> bindings
     ++index;
   }
   has_commands_ = true;
+  ++dispatch_count_;
   driver_.dispatch(pipeline, bindings, workgroups);
 }
 
@@ -134,11 +153,13 @@ void CommandStream::finish_download() {
 
 std::uint64_t CommandStream::submit() {
   if (!has_commands_ && !has_writes_) return submission_count_;
-  if (!parameters_.empty()) {
-    driver_.write({uniforms_, 0, std::ssize(parameters_)}, parameters_.data());
-    parameters_.clear();
+  if (written_bytes_ < std::ssize(parameters_)) {
+    driver_.write({uniforms_, written_bytes_, std::ssize(parameters_) - written_bytes_},
+                  parameters_.data() + written_bytes_);
+    written_bytes_ = std::ssize(parameters_);
   }
   has_commands_ = has_writes_ = false;
+  dispatch_count_ = 0;
   driver_.submit();
   if (++submission_count_ % kMostSubmissionsInFlight == 0) {
     driver_.wait(submission_count_ - kMostSubmissionsInFlight / 2);

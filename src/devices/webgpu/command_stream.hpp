@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <deque>
 #include <span>
+#include <string_view>
+#include <unordered_map>
 #include <vector>
 
 #include "devices/webgpu/driver.hpp"
@@ -41,6 +43,7 @@ class CommandStream {
   };
 
   BufferObject* make_buffer(Usage usage, std::int64_t size_bytes);
+  Slice uniform_of(std::span<const std::byte> parameters);
   void* await_mapping(const Stage& stage);
   std::vector<BufferObject*>& spare_stages(std::int64_t size_bytes);
   void finish_download();
@@ -49,7 +52,12 @@ class CommandStream {
   BufferObject* uniforms_;
   /// For bindings that a shader does not touch: one to read, and one to write.
   std::array<BufferObject*, 2> spares_;
-  std::vector<std::byte> parameters_;  ///< Of the batch.
+  /// A copy of `uniforms_`, which never moves. A loop finds its parameters there from its last
+  /// turn, which spares each submission a copy.
+  std::vector<char> parameters_;
+  std::unordered_map<std::string_view, std::int64_t> offsets_;  ///< Into `parameters_`.
+  std::int64_t written_bytes_ = 0;
+  int dispatch_count_ = 0;
   bool has_commands_ = false;
   bool has_writes_ = false;
   std::uint64_t submission_count_ = 0;

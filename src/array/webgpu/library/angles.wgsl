@@ -33,15 +33,12 @@ fn reduced_large_angle(a: f32) -> Angle {
   return Angle(select(size, -size, signed_rest.y >= SIGN), quarters);
 }
 
-// For an `a` that is not negative.
-fn reduced_angle(a: f32) -> Angle {
-  if magnitude_bits(a) > bitcast<u32>(400.0f) { return reduced_large_angle(a); }
-  // Three pieces of pi / 2. The products of the first two with k are exact.
-  let shifted = opaque(fma(a, 2 / PI, ROUNDER));
-  let k = shifted - ROUNDER;
-  let near = opaque(fma(k, 0x1.2aeep-18f, opaque(fma(k, -0x1.922p0f, a))));
-  return Angle(fma(k, 0x1.e973dcp-35f, near), bitcast<u32>(shifted));
+// Returns a - k * pi / 2, for a whole k of up to 255. Its products with the first two pieces are exact.
+fn less_quarters(a: f32, k: f32) -> f32 {
+  return fma(k, 0x1.e973dcp-35f, opaque(fma(k, 0x1.2aeep-18f, opaque(fma(k, -0x1.922p0f, a)))));
 }
+
+const LARGEST_NEAR_ANGLE = 398.0;
 
 fn near_sin(r: f32) -> f32 {
   let z = r * r;
@@ -59,20 +56,41 @@ fn sine_of(rest: f32, quarters: u32) -> f32 {
   return with_sign_flipped(select(near_sin(rest), near_cos(rest), (quarters & 1u) != 0u), quarters << 30u);
 }
 
+// For up to pi / 2 either way. One series is quicker than a choice of two.
+fn wide_sin(r: f32) -> f32 {
+  let z = r * r;
+  return clamp(fma(r, z * (-0.1666666 + z * (0.0083330665 + z * (-0.00019809595 + z * 2.605761e-06))), r), -1.0, 1.0);
+}
+
 fn sin_float32(x: f32) -> f32 {
-  let angle = reduced_angle(abs_float32(x));
-  return with_sign_flipped(sine_of(angle.rest, angle.quarters), bitcast<u32>(x));
+  if magnitude_bits(x) > bitcast<u32>(f32(LARGEST_NEAR_ANGLE)) {
+    let angle = reduced_large_angle(abs_float32(x));
+    return with_sign_flipped(sine_of(angle.rest, angle.quarters), bitcast<u32>(x));
+  }
+  let shifted = opaque(fma(abs(x), 2 / PI, 2 * ROUNDER));  // This rounds to an even number.
+  let rest = less_quarters(abs(x), shifted - 2 * ROUNDER);
+  return with_sign_flipped(wide_sin(rest), bitcast<u32>(x) ^ (bitcast<u32>(shifted) << 31u));
 }
 
 fn cos_float32(x: f32) -> f32 {
-  let angle = reduced_angle(abs_float32(x));
-  return sine_of(angle.rest, angle.quarters + 1u);
+  if magnitude_bits(x) > bitcast<u32>(f32(LARGEST_NEAR_ANGLE)) {
+    let angle = reduced_large_angle(abs_float32(x));
+    return sine_of(angle.rest, angle.quarters + 1u);
+  }
+  let shifted = opaque(opaque(fma(abs(x), 2 / PI, 1.0)) + 2 * ROUNDER);
+  let rest = less_quarters(abs(x), opaque(shifted - 2 * ROUNDER) - 1.0);
+  return select(with_sign_flipped(wide_sin(rest), bitcast<u32>(shifted) << 31u), 1.0, abs(x) < 0x1p-12f);
 }
 
 fn tan_float32(x: f32) -> f32 {
-  let angle = reduced_angle(abs_float32(x));
-  let ratio = divide_float32(sine_of(angle.rest, angle.quarters), sine_of(angle.rest, angle.quarters + 1u));
-  return with_sign_flipped(ratio, bitcast<u32>(x));
+  let k = round(abs(x) * (2 / PI));
+  var angle = Angle(less_quarters(abs(x), k), u32(k));
+  if magnitude_bits(x) > bitcast<u32>(f32(LARGEST_NEAR_ANGLE)) { angle = reduced_large_angle(abs_float32(x)); }
+  let r = angle.rest;
+  let z = r * r;
+  let high = 0.02127749 + z * (0.010848356 + z * (7.318614e-05 + z * 0.004384554));
+  let near = opaque(fma(r, z * (0.3333335 + z * (0.13332656 + z * (0.0540608 + z * high))), r));
+  return with_sign_flipped(select(near, divide_float32(-1.0, near), (angle.quarters & 1u) != 0u), bitcast<u32>(x));
 }
 
 // For an `a` from 0 to 1.

@@ -41,7 +41,8 @@ fn exp_float32(x: f32) -> f32 {
   let r = fma(k, -LN2_LOW, opaque(fma(k, -LN2_HIGH, x)));
   let series = 0.49999994 + r * (0.1666652 + r * (0.04166838 + r * (0.008368748 + r * 0.0013815223)));
   let usual = bitcast<f32>(bitcast<u32>(1.0 + r * (1.0 + r * series)) + (bitcast<u32>(shifted) << 23u));
-  return select(select(usual, 0.0, x < -87.33654), x + infinity(), (x > 88.72283) | isnan_float32(x));
+  let or_nan = fma(r, opaque(0.0), usual);
+  return select(select(or_nan, 0.0, x < -87.33654), infinity(), x > 88.72283);
 }
 
 fn expm1_float32(x: f32) -> f32 {
@@ -65,8 +66,8 @@ fn tanh_float32(x: f32) -> f32 {
   let a = abs(x);
   let z = x * x;
   let series = -0.3333319 + z * (0.13329111 + z * (-0.05355886 + z * (0.02009197 + z * -0.0051386617)));
-  let far = 1.0 - 2.0 / (exp2(min(a, 10.0) * (2 * LOG2_E)) + 1.0);
-  return copysign_float32(select(far, a + a * z * series, (a < 0.7) | isnan_float32(x)), x);
+  let far = 1.0 - 2.0 / (exp2(a * (2 * LOG2_E)) + 1.0);
+  return copysign_float32(select(far, a + a * z * series, a < 0.7), x);
 }
 
 // A positive normal number is (1 + result.x) * 2^result.y, with the first within sqrt(2) of 1.

@@ -33,6 +33,12 @@ fn sum_encode_float32(state: vec2<f32>) -> vec4<u32> {
   return vec4(add_float64(high, from_parts_float64(parts_float32(sum_errors(state)))), 0u, 0u);
 }
 fn sum_decode_float32(bits: vec4<u32>) -> vec2<f32> {
+  let field = ((bits.y >> 20u) & 0x7ffu) - 896u;
+  if field - 53u < 202u {  // Both parts are normal, as they nearly always are.
+    let sign = bits.y & SIGN;
+    return vec2(bitcast<f32>(sign | (field << 23u) | ((bits.y & 0xfffffu) << 3u) | (bits.x >> 29u)),
+                f32(bits.x & 0x1fffffffu) * bitcast<f32>(sign | ((field - 52u) << 23u)));
+  }
   let x = parts_float64(bits.xy);
   let high = uint64(x.mantissa.x & 0xe0000000u, x.mantissa.y);
   let low = f32(x.mantissa.x & 0x1fffffffu) * 0x1p-52f * power_of_two(clamp(x.exponent + 52, -126, 127));
