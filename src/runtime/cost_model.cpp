@@ -26,11 +26,17 @@ constexpr std::size_t kMostEntries = 16384;
 constexpr double kEarlyProbeShare = 0.5;
 constexpr double kProbeShare = 0.02;
 
+/// One timing so much slower than predicted may be noise, but several in a row are not.
+constexpr double kSurprisingRatio = 1.25;
+constexpr std::uint32_t kConvincingSurpriseCount = 3;
+
 struct Entry {
   double factor = 1;
   std::uint32_t sample_count = 0;
   std::uint32_t run_count = 0;
   double probe_budget_seconds = 0;
+  std::uint32_t surprise_count = 0;
+  double least_surprising_factor = 0;
 
   [[nodiscard]] bool is_settled() const { return sample_count >= kSettledSampleCount; }
 
@@ -42,6 +48,14 @@ struct Entry {
       factor *= is_settled() ? std::pow(std::min(ratio, 2.0), 0.125) : std::sqrt(ratio);
     }
     if (!is_settled()) ++sample_count;
+    surprise_count = ratio > kSurprisingRatio ? surprise_count + 1 : 0;
+    if (surprise_count == 1 || measured_factor < least_surprising_factor) {
+      least_surprising_factor = measured_factor;
+    }
+    if (surprise_count == kConvincingSurpriseCount) {
+      factor = least_surprising_factor;
+      surprise_count = 0;
+    }
   }
 };
 
@@ -164,7 +178,7 @@ bool is_due_for_timing(const Activity& activity) {
   Table* table = table_for(activity);
   if (table == nullptr) return false;
   Entry& entry = table->entry(own_key(activity));
-  return !entry.is_settled() || ++entry.run_count % kRunsPerTiming == 0;
+  return !entry.is_settled() || entry.surprise_count > 0 || ++entry.run_count % kRunsPerTiming == 0;
 }
 
 bool is_due_for_probe(const Activity& activity, double rival_seconds, double extra_seconds) {

@@ -59,9 +59,11 @@ void run(const Task& task, const Request& request) {
   const ProfilerRange range([&] { return task.name(); });
   std::vector<Phase> recorded_phases;
   std::vector<Phase>* phases = is_recording() ? &recorded_phases : nullptr;
-  const double start_seconds = now_seconds();
   Decision decision = place(task, request);
+  // Making a report's words takes microseconds, which are no part of the step.
+  std::string name = phases != nullptr ? task.name() : "";
   std::string reason = phases != nullptr ? reason_for(decision) : "";
+  const double start_seconds = phases != nullptr ? now_seconds() : 0;
   double host_share = 1;
   try {
     host_share = execute(task, request, decision, should_time(decision, request), phases);
@@ -80,7 +82,7 @@ void run(const Task& task, const Request& request) {
       reason += fmt::format("; they shared it, and the cpu did {:.0f}%", 100 * host_share);
     }
     const Device device = host_share == 1 ? Device::cpu() : decision.choice().backend->id();
-    record_step({task.name(), device, decision.predicted_seconds(), 0, std::move(reason)},
+    record_step({std::move(name), device, decision.predicted_seconds(), 0, std::move(reason)},
                 start_seconds, *phases);
   }
 }

@@ -63,9 +63,14 @@ Estimate estimate_on(Backend& backend, const Task& task, const Request& request)
   add_copies(estimate, task, request);
   if (const Overlap overlap = overlap_of(task, request, backend); overlap.size_bytes > 0) {
     const double sum_seconds = estimate.steady_seconds() + estimate.move_seconds;
-    estimate.overlap = {&backend, "overlap", hash_values(0, overlap.uploads, overlap.downloads),
+    estimate.overlap = {&backend, "overlap",
+                        hash_values(task.signature, overlap.uploads, overlap.downloads),
                         static_cast<double>(overlap.size_bytes), sum_seconds};
-    const double factor = predict_seconds(*estimate.overlap) / sum_seconds;
+    // What overlapping hides is taken off the copies, as far as they go.
+    const double seconds = predict_seconds(*estimate.overlap);
+    const double copy_seconds = sum_seconds - estimate.run_seconds;
+    estimate.run_seconds = std::min(estimate.run_seconds, seconds);
+    const double factor = (seconds - estimate.run_seconds) / copy_seconds;
     estimate.move_seconds *= factor;
     estimate.toll_seconds *= factor;
   }
@@ -158,7 +163,7 @@ void consider_probes(Decision& decision) {
     if (hopeful_seconds(rival) >= winner.score()) continue;
     // A probe may have to be undone by moving back.
     const double extra_seconds = rival.total_seconds() + rival.move_seconds - winner.score();
-    if (is_due_for_probe(rival.run, winner.score(), extra_seconds)) {
+    if (is_due_for_probe(rival.overlap.value_or(rival.run), winner.score(), extra_seconds)) {
       decision.chosen = index;
       decision.cause = Cause::probe;
       return;

@@ -34,6 +34,21 @@ TEST_F(CostModel, OneSlowRunMattersLittle) {
   EXPECT_LT(predict_seconds(activity()), 1.5e-3);
 }
 
+TEST_F(CostModel, ThreeSlowRunsInARowAreTimedAndBelieved) {
+  for (const double seconds : {0.5, 0.1, 0.2}) observe(activity(), seconds);
+  EXPECT_NEAR(predict_seconds(activity()), 0.1, 1e-9);
+  EXPECT_FALSE(is_due_for_timing(activity()));
+
+  observe(activity(), 0.9);
+  EXPECT_TRUE(is_due_for_timing(activity()));
+  observe(activity(), 0.1);
+  EXPECT_FALSE(is_due_for_timing(activity()));
+  for (const double seconds : {0.9, 0.7}) observe(activity(), seconds);
+  EXPECT_LT(predict_seconds(activity()), 0.15);
+  observe(activity(), 0.8);
+  EXPECT_NEAR(predict_seconds(activity()), 0.7, 1e-9);
+}
+
 TEST_F(CostModel, NewWorkBorrowsFromItsFamilyAtTheSameSize) {
   observe_often(activity(1), 4e-3);
   EXPECT_NEAR(predict_seconds(activity(2)), 4e-3, 1e-4);

@@ -39,12 +39,16 @@ def break_even(cpu: Curve, gpu: Curve) -> float | None:
 
 
 def _with_first_costs(warm: Curve, first: Curve) -> Curve:
-    """Adds to each warm time what a first call cost on top of it at the nearest measured sizes."""
+    """From the first measured size on, adds what the nearest first calls cost on top."""
     extras = {size: max(0, first[size] - warm[size]) for size in first if size in warm}
     if not extras:
         return {}
     sizes, seconds = list(extras), list(extras.values())
-    return {size: warm[size] + float(np.interp(size, sizes, seconds)) for size in warm}
+    return {
+        size: warm[size] + float(np.interp(size, sizes, seconds))
+        for size in warm
+        if size >= sizes[0]
+    }
 
 
 def rate_of(results: Results, subject: str) -> float | None:
@@ -203,6 +207,11 @@ def lags_behind_peers(results: Results) -> list[Lag]:
     return sorted(lags, key=lambda lag: -lag.ratio)
 
 
+def is_on(step: Prediction, device: str) -> bool:
+    """A download ends on the CPU, but its cost is the GPU's."""
+    return (step.device == "cpu" and not step.step.startswith("download")) == (device == "cpu")
+
+
 def error_of(step: Prediction) -> float:
     return abs(step.predicted_seconds / step.measured_seconds - 1)
 
@@ -213,7 +222,7 @@ def median_error(cases: list[Case], device: str = "") -> float | None:
     for case in cases:
         by_contender: dict[str, list[float]] = {}
         for step in case.predictions:
-            if step.device.startswith(device):
+            if not device or is_on(step, device):
                 by_contender.setdefault(step.contender, []).append(error_of(step))
         errors += map(statistics.median, by_contender.values())
     return statistics.median(errors) if errors else None

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from breakeven._bench.findings import (
+    Curve,
     Findings,
     Lag,
     lags_behind_devices,
@@ -38,22 +39,21 @@ def name_of(subject: str) -> tuple[str, str]:
     return (workload.title, workload.unit) if workload else (subject, "items")
 
 
-def _from(findings: Findings, size: float | None, is_measured: bool) -> str:
-    if not is_measured:
+def _from(size: float | None, curve: Curve | None) -> str:
+    if not curve:
         return UNKNOWN
     if size is None:
         return "not yet"
-    is_always = all(size <= min(curve) for curve in findings.warm.values())
-    return format_count(size, 2) + " or less" * is_always
+    return f"{format_count(size)} or less" if size == min(curve) else format_count(size, 2)
 
 
 def _with_gpu(findings: Findings) -> list[str]:
     gpu = findings.gpu
     calls = findings.calls_to_repay()
     return [
-        _from(findings, findings.warm_break_even, gpu in findings.warm),
-        _from(findings, findings.resident_break_even, findings.resident in findings.warm),
-        _from(findings, findings.cold_break_even, gpu in findings.cold),
+        _from(findings.warm_break_even, findings.warm.get(gpu)),
+        _from(findings.resident_break_even, findings.warm.get(findings.resident)),
+        _from(findings.cold_break_even, findings.cold.get(gpu)),
         format_count(findings.largest.size),
         " / ".join(format_factor(findings.speed_up(way)) for way in (False, True)),
         f"{calls:,}" if calls else UNKNOWN,

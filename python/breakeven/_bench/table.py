@@ -10,7 +10,8 @@ def format_seconds(seconds: float) -> str:
     return f"{seconds:.3g} s"
 
 
-def format_count(count: float, digits: int = 3) -> str:
+def format_count(count: float, digits: int | None = None) -> str:
+    digits = digits or (4 if count < 1e4 else 3)
     count = float(f"{count:.{digits}g}")
     for suffix, scale in (("G", 1e9), ("M", 1e6), ("k", 1e3)):
         if count >= max(scale, 1e4):

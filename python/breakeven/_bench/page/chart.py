@@ -8,8 +8,8 @@ from html import escape
 from breakeven._bench.table import format_count, format_seconds
 
 WIDTH = 460
-LEFT, RIGHT, TOP, BOTTOM = 62, 440, 34, 254  # The edges of the plotted area.
-LEGEND_TOP, LINE_HEIGHT, CHARACTER_WIDTH = 308, 18, 6.6
+LEFT, RIGHT, TOP, BOTTOM = 62, 436, 34, 254  # The edges of the plotted area.
+LEGEND_TOP, LINE_HEIGHT, CHARACTER_WIDTH = 308, 18, 7
 MOST_TICKS = 8
 
 Points = Mapping[float, float]
@@ -113,7 +113,7 @@ def _legend(all_series: list[Series]) -> tuple[str, float]:
     """Returns the keys, in as many lines as they need, and where the last line is."""
     keys, x, y = [], 8.0, LEGEND_TOP
     for series in all_series:
-        width = 36 + CHARACTER_WIDTH * len(series.label)
+        width = 39 + CHARACTER_WIDTH * len(series.label)
         if x + width > WIDTH + 10:
             x, y = 8, y + LINE_HEIGHT
         sample = f'<polyline points="{x:g},{y - 4} {x + 18:g},{y - 4}"/>'

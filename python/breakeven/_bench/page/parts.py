@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from breakeven._bench import summary
 from breakeven._bench.bgzf_inputs import format_bytes
-from breakeven._bench.findings import curves_of, median_error, rate_of, workloads_of
+from breakeven._bench.findings import curves_of, is_on, median_error, rate_of, workloads_of
 from breakeven._bench.page.chart import Axis, Chart, Series
 from breakeven._bench.page.curves import colour_of, label_of
 from breakeven._bench.page.markup import beside, charts, folded, table, tag
@@ -117,7 +117,7 @@ def _predicted(cases: list[Case], device: str, label: str, colour: str) -> Serie
         step.measured_seconds: step.predicted_seconds / step.measured_seconds
         for case in cases
         for step in {(step.contender, step.step): step for step in case.predictions}.values()
-        if step.device.startswith(device) and step.predicted_seconds > 0
+        if is_on(step, device) and step.predicted_seconds > 0
     }
     return Series(label, colour, {}, "cloud", dots)
 

@@ -5,13 +5,17 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 
-from breakeven._bench.records import Case
+from breakeven._bench.records import NOT_RUN, Case
 from breakeven._bench.report import contenders
 from breakeven._bench.report.plan import Plan
 from breakeven._bench.report.problems import Problem
 from breakeven._bench.report.workloads import WORKLOADS
 from breakeven._bench.timing import AbsentError, Contender, measure
 from breakeven._core import _testing
+
+GRACE_SECONDS = (
+    3  # Later sections have sizes to spare, while each trial is the only one of its kind.
+)
 
 
 @dataclass
@@ -29,12 +33,12 @@ def _trials(large: int) -> list[Trial]:
     trip = contenders.round_trip
     read_bytes, path_count = min(large, 10**7) // 5, 10_000
     return [
-        Trial("Fusion", "a pass for each op", "fusion", "chain", large, needs_gpu=False),
-        Trial("Pooling", "new memory each time", "pooling", "chain", large // 3, trip, False),
+        Trial("Fusion", "a pass for each op", "fusion", "chain", large // 3, needs_gpu=False),
+        Trial("Pooling", "new memory each time", "pooling", "chain", large // 10, trip, False),
         Trial("Batching", "a dispatch a block", "batching", "bgzf", read_bytes),
         Trial("Batching", "a dispatch for 32 paths", "batching", "paths", path_count),
         Trial("Vector loads", "an element a thread", "vector loads", "add", large),
-        Trial("Overlap", "upload, run, then download", "overlap", "chain", large, trip),
+        Trial("Overlap", "upload, run, then download", "overlap", "chain", large // 3, trip),
         Trial("Resident kernel", "a launch for each op", "resident kernel", "add", 1000),
         Trial(
             "Last stage on the GPU",
@@ -76,6 +80,9 @@ def techniques(plan: Plan) -> Iterator[Case]:
     for trial in _trials(plan.large_size):
         devices = plan.named_devices[trial.needs_gpu :]
         if not devices:
+            continue
+        if plan.seconds_left < -GRACE_SECONDS:
+            yield Case(f"{NOT_RUN}no time was left for {trial.technique.lower()}")
             continue
         workload = WORKLOADS[trial.workload]
         problem = workload.make(trial.size)
