@@ -7,14 +7,10 @@ from math import nan as nan
 from math import pi as pi
 
 from . import _core, _inspection, _methods
-from . import bgzf as bgzf
 from . import fft as fft
-from . import grid as grid
 from . import linalg as linalg
-from . import paths as paths
 from . import random as random
 from . import signal as signal
-from . import sparse as sparse
 from ._choose import choose as choose
 from ._core import *  # noqa: F403
 from ._dtypes import finfo as finfo
@@ -40,12 +36,20 @@ newaxis: None = None
 _methods.attach()
 
 if _typing.TYPE_CHECKING:
+    from . import bgzf as bgzf
     from . import dask as dask
+    from . import grid as grid
     from . import mpi as mpi
+    from . import paths as paths
+    from . import sparse as sparse
 else:
+    _DEFERRED = ("bgzf", "grid", "paths", "sparse")
 
     def __getattr__(name):
-        """Loads the optional extras when they are first used."""
-        if name not in ("dask", "mpi"):
+        """Loads these and the optional extras on first use, which a short script may never make."""
+        if name not in (*_DEFERRED, "dask", "mpi"):
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         return __import__(f"{__name__}.{name}", fromlist=["*"])
+
+    def __dir__():
+        return sorted({*globals(), *_DEFERRED})

@@ -233,3 +233,18 @@ def test_fork_while_the_gpu_is_starting(run_script, cuda, delay_seconds):
     print(float(be.ones(1000, device="cuda").sum()))
     """
     assert run_script(FORK + script) == "1000.0"
+
+
+@pytest.mark.parametrize("earlier", ["", "import numpy.random"])
+def test_importing_leaves_slow_modules_until_they_are_used(run_script, earlier):
+    script = f"""
+        import sys
+        {earlier}
+        import breakeven as be
+        import breakeven.numpy as np
+        names = ["bgzf", "grid", "paths", "sparse"]
+        assert not [name for name in [*names, "numpy.random"] if "breakeven." + name in sys.modules]
+        assert set(names) < set(dir(be)) and "random" in dir(np)
+        print(*(getattr(be, name).__name__ for name in names[:2]), np.random.__name__)
+    """
+    assert run_script(script) == "breakeven.bgzf breakeven.grid breakeven.numpy.random"

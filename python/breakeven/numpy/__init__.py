@@ -10,7 +10,6 @@ import numpy as _numpy
 from . import _array, _dispatch, _modules
 from . import fft as fft
 from . import linalg as linalg
-from . import random as random
 
 ndarray = _array.ndarray
 ufunc = _dispatch.ufunc
@@ -19,5 +18,5 @@ nditer = _dispatch.pair("nditer", _numpy.nditer)  # It writes only to NumPy's ow
 __version__ = _numpy.__version__
 __array_api_version__ = _numpy.__array_api_version__
 
-_dispatch.mirror(_numpy, globals())
+_dispatch.mirror(_numpy, globals(), deferred=("random",))
 _modules.install()

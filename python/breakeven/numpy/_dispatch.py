@@ -1,5 +1,6 @@
 """Pairs each of NumPy's functions with ours. The choice between the two is made in C++."""
 
+import importlib
 import inspect
 from collections.abc import Callable
 from types import ModuleType
@@ -127,11 +128,16 @@ class Indexer:
         return self._get(key)
 
 
-def mirror(original: ModuleType, namespace: dict[str, Any]) -> None:
-    """Gives a module, whose globals are `namespace`, each name of `original` that it lacks."""
+def mirror(original: ModuleType, namespace: dict[str, Any], deferred: tuple[str, ...] = ()) -> None:
+    """Gives a module, whose globals are `namespace`, each name of `original` that it lacks.
+
+    It has its own submodules of the `deferred` names, which are slow to load.
+    """
     prefix = f"{original.__name__}.".removeprefix("numpy.")
     for name, value in vars(original).items():
         if name in namespace or (name.startswith("_") and name != "__array_namespace_info__"):
+            continue
+        if name in deferred:
             continue
         if isinstance(value, numpy.ufunc):
             value = UFUNCS[value]
@@ -145,6 +151,8 @@ def mirror(original: ModuleType, namespace: dict[str, Any]) -> None:
         """Serves the modules that NumPy loads on first use, and its hints about old names."""
         if name.startswith("__"):
             raise AttributeError(f"module {namespace['__name__']!r} has no attribute {name!r}")
+        if name in deferred:
+            return importlib.import_module(f"{namespace['__name__']}.{name}")
         return getattr(original, name)
 
     namespace.update(
