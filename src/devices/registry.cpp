@@ -62,7 +62,8 @@ constinit std::array<std::array<std::atomic<Backend*>, UINT8_MAX + 1>, 5> known{
 
 bool webgpu_may_serve() {
 #if BREAKEVEN_WITH_WEBGPU
-  return webgpu::hardware_may_exist();
+  // WebGPU would find the GPUs that this hides.
+  return std::getenv("CUDA_VISIBLE_DEVICES") == nullptr && webgpu::hardware_may_exist();
 #else
   return false;
 #endif
@@ -109,12 +110,10 @@ const std::vector<Backend*>& automatic_accelerators() {
       usual[0]->state() != DeviceState::unusable || fork_generation() > 0) {
     return usual;
   }
-  // CUDA cannot serve after all, as without NVRTC. A user who hid the GPU from it wants none.
+  // CUDA cannot serve after all, as without NVRTC.
   static const auto& widened = *[&] {
     auto* backends = new std::vector<Backend*>(usual);
-    if (std::getenv("CUDA_VISIBLE_DEVICES") == nullptr && webgpu_may_serve()) {
-      backends->push_back(&backend_for(Device(DeviceKind::webgpu)));
-    }
+    if (webgpu_may_serve()) backends->push_back(&backend_for(Device(DeviceKind::webgpu)));
     return backends;
   }();
   return widened;

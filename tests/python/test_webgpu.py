@@ -4,12 +4,12 @@ import re
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
 from oracle import (
     DTYPES,
-    LARGE,
     assert_same,
     assert_within,
     computed,
@@ -52,6 +52,14 @@ def lack(function, *arguments):
         be.eval(function(*arguments))
     found = re.search(r"webgpu:0 cannot serve: it has no ([^;]*)", report.steps[-1].reason)
     return found and found[1]
+
+
+def test_webgpu_is_found_where_its_parts_are_installed():
+    """Otherwise a broken build would only skip these tests."""
+    pytest.importorskip("wgpu")
+    if not any(Path("/usr/share/vulkan/icd.d").glob("lvp*")):
+        pytest.skip("lavapipe is not installed")
+    assert "webgpu" in be.devices(), be._core._device_info()
 
 
 def test_it_lacks_only_wide_dtypes_and_complex_functions(offered):
@@ -115,11 +123,18 @@ def test_software_is_never_chosen(webgpu, run_script):
     assert "webgpu:0 cannot serve: it is software" in output
 
 
-def test_it_is_not_considered_beside_cuda(cuda, webgpu):
-    x = computed(ordinary(LARGE))
-    with be.explain() as report:
-        be.eval(be.sin(x))
-    assert "webgpu" not in str(report)
+@pytest.mark.parametrize("environment", [{}, {"CUDA_VISIBLE_DEVICES": ""}], ids=["used", "hidden"])
+def test_it_leaves_a_card_to_cuda(cuda, webgpu, run_script, environment):
+    script = """
+        import breakeven as be
+        with be.explain() as report:
+            for _ in range(30):
+                be.eval(be.sin(be.ones(10**7, dtype=be.float32)))
+        print(report)
+    """
+    output = run_script(script, **environment)
+    assert "sin" in output
+    assert "webgpu" not in output
 
 
 def test_hardware_is_chosen_once_it_repays(webgpu, run_script):
