@@ -23,6 +23,11 @@ if(BREAKEVEN_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
       CCACHE_SLOPPINESS=pch_defines,time_macros ${BREAKEVEN_CCACHE})
 endif()
 
+if(EMSCRIPTEN)
+  include(cmake/web.cmake)
+  return()
+endif()
+
 include(cmake/dependencies.cmake)
 include(cmake/generated.cmake)
 include(cmake/precompiled.cmake)

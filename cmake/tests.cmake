@@ -18,6 +18,12 @@ set_source_files_properties(${emulated_sources} PROPERTIES COMPILE_OPTIONS -Wno-
 set_source_files_properties(tests/cpp/paths_build_test.cpp tests/cpp/paths_file_test.cpp PROPERTIES
   COMPILE_DEFINITIONS BREAKEVEN_TEST_DATA="${PROJECT_SOURCE_DIR}/tests/data")
 
+# The browser's build needs Emscripten, so this shows when a change of interface would break it.
+add_library(web_sources OBJECT web/src/bindings.cpp web/src/devices/webgpu/browser_driver.cpp)
+target_include_directories(web_sources PRIVATE include web/src)
+target_link_libraries(web_sources PRIVATE breakeven_internals)
+target_compile_options(web_sources PRIVATE -O0)
+
 set(test_cache BREAKEVEN_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache)
 # In two halves, which can run side by side.
 foreach(half 0 1)

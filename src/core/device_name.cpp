@@ -20,7 +20,7 @@ Device::Device(std::string_view name) {
   for (char& letter : word) {
     if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
   }
-  const auto* found = std::find(kKindNames.begin(), kKindNames.end(), word);
+  const auto found = std::find(kKindNames.begin(), kKindNames.end(), word);
   kind_ = static_cast<DeviceKind>(found - kKindNames.begin());
   std::int64_t index = 0;
   if (colon != std::string_view::npos) {

@@ -8,7 +8,7 @@ namespace {
 
 /// Returns the dtype of `kind` with `size_bytes`; float16 stands for the 16-bit floats.
 DType find_dtype(DTypeKind kind, std::int64_t size_bytes) {
-  const auto* row = std::find_if(detail::kDTypes.begin(), detail::kDTypes.end(), [&](auto& entry) {
+  const auto row = std::find_if(detail::kDTypes.begin(), detail::kDTypes.end(), [&](auto& entry) {
     return entry.kind == kind && entry.size_bytes == size_bytes;
   });
   return static_cast<DType>(row - detail::kDTypes.begin());

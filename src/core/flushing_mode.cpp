@@ -19,6 +19,12 @@ std::uint64_t read_mode() {
   return mode;
 }
 void write_mode(std::uint64_t mode) { asm volatile("msr fpcr, %0" : : "r"(mode)); }
+#elif defined(__wasm__)
+// WebAssembly has no such mode, so its diffusion kernels flush by themselves.
+constexpr std::uint64_t kFlushing = 0;
+
+std::uint64_t read_mode() { return 0; }
+void write_mode(std::uint64_t /*mode*/) {}
 #else
 #error "breakeven does not know this processor's floating-point control register."
 #endif

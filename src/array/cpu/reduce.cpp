@@ -14,7 +14,7 @@ constexpr std::int64_t kLargestStateBytes = 16;
 
 /// Returns a kernel that copies elements of `item_bytes`, whatever they mean.
 CopyKernel find_copy_of_size(std::size_t item_bytes) {
-  const auto* row =
+  const auto row =
       std::ranges::find(kDTypes.begin() + 1, kDTypes.end(), item_bytes, &DTypeRow::size_bytes);
   return find_copy(static_cast<DType>(row - kDTypes.begin()));
 }
