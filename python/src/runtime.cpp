@@ -91,6 +91,11 @@ void bind_machine(nb::module_& module) {
   module.def("_version", version);
   module.def("_thread_count", thread_count);
   module.def("_usable_core_count", detail::usable_core_count);
+  module.def("_device_notes", [] {
+    nb::dict notes;
+    for (const DeviceInfo& info : device_info()) notes[nb::cast(info.device)] = info.notes;
+    return notes;
+  });
   module.def("_device_info", [] {
     nb::list rows;
     for (const DeviceInfo& info : device_info()) {

@@ -153,5 +153,9 @@ def format_comparison(before: Results, after: Results, found: Comparison, shows_
     ]
     lines.append(f"{', '.join(counts)}; {found.unmatched_count} timings are in one run only.")
     if known := [change.log_ratio for change in found.changes if change.log_ratio is not None]:
-        lines.append(f"The median ratio of times is {math.exp(statistics.median(known)):.2f}.")
+        ratio = math.exp(statistics.median(known))
+        noise = math.exp(statistics.median(change.noise for change in found.changes))
+        lines.append(
+            f"The median ratio is {ratio:.2f}. In a typical timing, noise hides up to {noise:.2f}."
+        )
     return "\n".join(lines)

@@ -77,7 +77,7 @@ def parse(arguments: list[str]) -> argparse.Namespace:
         help="the report within a minute; other sections on small sizes",
     )
     add("--seconds", type=float, metavar="N", help=f"the report's time (default: {FULL_SECONDS})")
-    add("--gpu", metavar="DEVICE", help="the report's GPU, or none (default: cuda, if usable)")
+    add("--gpu", metavar="DEVICE", help="the report's GPU, or none (default: that of auto)")
     parser.add_argument(
         "--timeout", type=float, default=600, metavar="SECONDS", help="per section (default: 600)"
     )

@@ -20,10 +20,10 @@ from typing import Any
 import breakeven as be
 from breakeven import _core
 from breakeven._bench.files import check_writable, write_whole
-from breakeven._bench.options import bgzf_inputs, section_argument
+from breakeven._bench.options import QUICK_SECONDS, bgzf_inputs, section_argument
 from breakeven._bench.page.document import page
 from breakeven._bench.paths_inputs import PathInputs
-from breakeven._bench.records import Case
+from breakeven._bench.records import NOT_RUN, Case
 from breakeven._bench.report.plan import SIMULATED, Plan
 from breakeven._bench.results import Record, Results
 from breakeven._bench.sections import REPORT_SECTIONS, SECTIONS
@@ -41,10 +41,16 @@ PACKAGES = (
     "scipy",
     "numba",
 )
+# Sections finish the case that they are in, but not beyond this. Very short runs are all overhead.
+OVERTIME_SHARE = 0.13
 THREAD_VARIABLES = ("BREAKEVEN_THREADS", "OMP_NUM_THREADS", "NUMEXPR_NUM_THREADS")
 
 
 class SectionError(Exception):
+    pass
+
+
+class OutOfTimeError(SectionError):
     pass
 
 
@@ -90,7 +96,7 @@ def _cases(
             timer.cancel()
             child.kill()
     if status != 0 and time.monotonic() >= deadline:
-        raise SectionError(f"stopped after {timeout_seconds:g} s")
+        raise OutOfTimeError(f"stopped after {timeout_seconds:g} s")
     if status != 0:
         raise SectionError(signal.strsignal(-status) if status < 0 else f"exit status {status}")
 
@@ -98,7 +104,11 @@ def _cases(
 def _gpu(asked: str | None) -> str | None:
     problems = {device: problem for device, _, problem in _core._device_info()}
     if asked is None:
-        return "cuda" if problems.get(be.Device("cuda")) == "" else None
+        if problems.get(be.Device("cuda")) == "":
+            return "cuda"
+        webgpu = be.Device("webgpu")
+        is_software = any("software" in note for note in _core._device_notes().get(webgpu, ()))
+        return "webgpu" if problems.get(webgpu) == "" and not is_software else None
     if asked == "none":
         return None
     if asked != SIMULATED:
@@ -130,30 +140,37 @@ class _Run:
         if self.options.html and with_page:
             write_whole(self.options.html, page(self.results).encode())
 
+    def seconds_left(self) -> float:
+        done = self.results.sections
+        used_seconds = sum(done[name].seconds for name in done if name in REPORT_SECTIONS)
+        return float(self.options.seconds - used_seconds)
+
     def plan_for(self, name: str) -> Plan:
         """Shares out what is left of the report's time."""
         done = self.results.sections
-        used_seconds = sum(done[other].seconds for other in done if other in REPORT_SECTIONS)
         weights = [SECTIONS[other].weight for other in self.options.sections if other not in done]
-        seconds = max(0, self.options.seconds - used_seconds) * SECTIONS[name].weight / sum(weights)
+        seconds = max(0, self.seconds_left()) * SECTIONS[name].weight / sum(weights)
         return Plan(seconds, time.monotonic() + seconds, self.options.seconds, self.results.gpu)
 
     def run_section(self, name: str, report_cache: str) -> None:
         section, options = SECTIONS[name], self.options
         print(f"\n{name}: {section.summary}", flush=True)
-        variables = {}
+        variables, timeout_seconds = {}, options.timeout
         if name in REPORT_SECTIONS:
+            if options.seconds >= QUICK_SECONDS:
+                grace_seconds = OVERTIME_SHARE * options.seconds
+                timeout_seconds = min(timeout_seconds, self.seconds_left() + grace_seconds)
             argument = asdict(self.plan_for(name))
             # What the user's cache has learnt would change the results, and the reverse.
             variables["BREAKEVEN_CACHE_DIR"] = report_cache
             if options.gpu == "none":
-                variables["CUDA_VISIBLE_DEVICES"] = ""
+                variables |= {"CUDA_VISIBLE_DEVICES": "", "BREAKEVEN_WGPU": os.devnull}
         else:
             argument = section_argument(name, options)
         record = self.results.sections[name] = Record(section.summary)
         start = time.monotonic()
         try:
-            for case in _cases(name, argument, options.timeout, variables):
+            for case in _cases(name, argument, timeout_seconds, variables):
                 print(format_case(case, section.one_line_cases), flush=True)
                 record.cases.append(case)
                 if any(one.is_ours and one.problem and not one.absent for one in case.timings):
@@ -162,9 +179,13 @@ class _Run:
                 if name not in REPORT_SECTIONS:
                     self.save()
         except SectionError as error:
-            print(f"  FAILED: {error}", flush=True)
-            record.problem = str(error)
-            self.failures.append(name)
+            if isinstance(error, OutOfTimeError) and timeout_seconds < options.timeout:
+                record.cases.append(Case(f"{NOT_RUN}the rest, as the report's time was up"))
+                print(format_case(record.cases[-1], False), flush=True)
+            else:
+                print(f"  FAILED: {error}", flush=True)
+                record.problem = str(error)
+                self.failures.append(name)
         finally:
             record.seconds = time.monotonic() - start
             self.save()

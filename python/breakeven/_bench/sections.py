@@ -66,7 +66,7 @@ REPORT_SECTIONS = {
     "techniques": Section(techniques.techniques, "each technique, on and off", weight=3),
     "energy": Section(energy.energy, "the GPU's utilisation, throttling and energy", weight=3.5),
     "peers": Section(
-        curves.peers, "the same workloads by NumPy, SciPy and the like", True, weight=3
+        curves.peers, "the same workloads by NumPy, SciPy and the like", True, weight=4
     ),
     "first-calls": Section(
         first_calls.first_calls, "their first call in a new process", True, weight=9

@@ -81,6 +81,8 @@ class _Stopwatch:
 
 
 def failure(name: str, error: Exception) -> Timing:
+    if "the CPU would run it" in str(error):
+        return Timing(name, problem="it has no kernel for this work", absent=True)
     if isinstance(error, AbsentError):
         return Timing(name, problem=str(error), absent=True)
     return Timing(name, problem=" ".join(f"{type(error).__name__}: {error}".split())[:300])
