@@ -1,7 +1,7 @@
 // breakeven in the browser: float32 arrays and live grids, on the CPU or through WebGPU.
 
 import { type Device, Expression, NDArray } from "./arrays.js";
-import { deviceName, lengths, refuse } from "./checks.js";
+import { deviceName, lengths, refuse, settings } from "./checks.js";
 import makeCore, { type Core } from "./core.js";
 import { openDriver } from "./driver.js";
 import { BreakevenError, Runtime, sizeOf } from "./runtime.js";
@@ -37,9 +37,7 @@ export interface Breakeven {
 
 async function makeArray(runtime: Runtime, elements: Float32Array, options: ArrayOptions) {
   if (!(elements instanceof Float32Array)) refuse("array", "elements", "a Float32Array", elements);
-  if (typeof options !== "object" || options === null || Array.isArray(options)) {
-    refuse("array", "options", "an object such as { shape, device }", options);
-  }
+  settings("array", "options", options, ["shape", "device"]);
   const device = deviceName("array", options.device ?? "auto");
   const shape = lengths("array", options.shape ?? [elements.length]);
   return runtime.enqueue(async () => {

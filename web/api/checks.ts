@@ -21,6 +21,15 @@ export function lengths(op: string, shape: readonly number[]): Float64Array {
   return Float64Array.from(shape, (length) => whole(op, "each length", length));
 }
 
+export function settings<T extends object>(op: string, name: string, value: T, keys: string[]): T {
+  const wanted = `an object such as { ${keys.join(", ")} }`;
+  if (typeof value !== "object" || !value || Array.isArray(value)) refuse(op, name, wanted, value);
+  const stray = Object.keys(value).find((key) => !keys.includes(key));
+  if (stray === undefined) return value;
+  const message = `${op}: ${name} may have ${keys.join(" and ")}, but not ${JSON.stringify(stray)}.`;
+  throw new BreakevenError("TypeError", message);
+}
+
 export function deviceName(op: string, device: string): string {
   if (["auto", "cpu", "webgpu"].includes(device)) return device;
   const message = `${op}: device must be "auto", "cpu" or "webgpu", not ${JSON.stringify(device)}.`;

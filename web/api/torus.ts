@@ -1,4 +1,5 @@
-import { real, whole } from "./checks.js";
+import { Expression } from "./arrays.js";
+import { real, refuse, settings, whole } from "./checks.js";
 import { type Handle, Owned, type Runtime } from "./runtime.js";
 
 /** One step: u' = (1 - rate - decay) * u + rate * (the mean of u's four neighbours), in [0, 1]. */
@@ -10,7 +11,8 @@ export interface Rule {
 }
 
 /** @internal */
-export function ruleNumbers(op: string, { rate = 0.25, decay = 0.05 }: Rule): [number, number] {
+export function ruleNumbers(op: string, rule: Rule): [number, number] {
+  const { rate = 0.25, decay = 0.05 } = settings(op, "rule", rule, ["rate", "decay"]);
   return [real(op, "rate", rate), real(op, "decay", decay)];
 }
 
@@ -44,6 +46,12 @@ export class Torus {
       real("activate", "radius", radius),
       real("activate", "strength", strength),
     );
+  }
+
+  /** Adds an array, which broadcasts, up to 1. On a GPU that is quicker than many `activate`s. */
+  async add(amounts: Expression): Promise<void> {
+    if (!(amounts instanceof Expression)) refuse("add", "amounts", "an array", amounts);
+    await amounts.use((array) => this.#owned.runtime.call("torus_add", this.#owned.handle, array));
   }
 
   async fill(value: number): Promise<void> {

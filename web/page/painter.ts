@@ -18,6 +18,21 @@ const ARROWS: Record<string, [number, number]> = {
 
 type Place = [y: number, x: number];
 
+/** Returns a cone for each dab, all in one layer, since each trip to a GPU takes milliseconds. */
+function paintOf(dabs: Place[], { height, width }: Torus): Float32Array {
+  const paint = new Float32Array(height * width);
+  const wrap = (at: number, length: number) => ((Math.floor(at) % length) + length) % length;
+  for (const [y, x] of dabs) {
+    for (let down = -BRUSH_RADIUS; down <= BRUSH_RADIUS; ++down) {
+      for (let right = -BRUSH_RADIUS; right <= BRUSH_RADIUS; ++right) {
+        const share = Math.max(1 - Math.hypot(down, right) / BRUSH_RADIUS, 0);
+        paint[wrap(y + down, height) * width + wrap(x + right, width)] += BRUSH_STRENGTH * share;
+      }
+    }
+  }
+  return paint;
+}
+
 export class Painter {
   readonly #be: Breakeven;
   readonly #canvas = byId<HTMLCanvasElement>("torus");
@@ -133,8 +148,10 @@ export class Painter {
       this.#wantsClearing = false;
       await torus.fill(0);
     }
-    for (const [y, x] of this.#dabs.splice(0)) {
-      await torus.activate(Math.floor(y), Math.floor(x), BRUSH_RADIUS, BRUSH_STRENGTH);
+    if (this.#dabs.length > 0) {
+      const shape = [torus.height, torus.width];
+      const paint = await this.#be.array(paintOf(this.#dabs.splice(0), torus), { shape });
+      await torus.add(paint).finally(() => paint.dispose());
     }
     const [rate, decay] = ["rate", "decay"].map((id) => byId<HTMLInputElement>(id).valueAsNumber);
     await torus.setRule({ rate, decay });

@@ -35,6 +35,12 @@ export class Race {
     this.#show(results);
     let work = "";
     try {
+      // The browser optimises code once it is hot. Until then the CPU would lose unfairly.
+      work = "the warm-up";
+      progress.textContent = "Warming up";
+      for (const workload of WORKLOADS) {
+        for (const size of workload.sizes.slice(0, 3)) await measure(this.#be, workload, size, ["cpu"]);
+      }
       for (const [workload, size, points] of this.#rounds(results)) {
         work = `${workload.name} of ${workload.describe(size)}`;
         progress.textContent = `Timing ${work}`;
@@ -47,8 +53,8 @@ export class Race {
         this.#show(results);
       }
       const count = results.flat().flatMap(({ seconds }) => Object.keys(seconds)).length;
-      const answers = count === 1 ? "The one answer was" : `All ${count} answers were`;
-      progress.textContent = `${this.#isStopping ? "Stopped" : "Done"}. ${answers} right.`;
+      const answers = count > 1 ? ` All ${count} answers were right.` : "";
+      progress.textContent = `${this.#isStopping ? "Stopped" : "Done"}.${answers}`;
     } catch (error) {
       progress.className = "problem";
       progress.textContent = `Failed at ${work}: ${messageOf(error)}`;

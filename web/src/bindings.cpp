@@ -193,6 +193,13 @@ extern "C" {
   guarded([&] { torus->activate_radius({whole(y), whole(x)}, radius, strength); });
 }
 
+[[gnu::used]] void torus_add(Torus* torus, const Array* amounts) {
+  guarded([&] {
+    const Array raised = minimum(torus->array() + amounts->to_device(torus->device()), 1);
+    torus->set_region({0, 0}, torus->height(), torus->width(), raised);
+  });
+}
+
 [[gnu::used]] void torus_fill(Torus* torus, double value) {
   guarded([&] { torus->fill(value); });
 }

@@ -94,6 +94,7 @@ def test_matmul(script, device):
         ((2, 3), (3, 2)),
         ((67, 130), (130, 71)),
         ((40,), (40, 9)),
+        ((1536, 16), (16, 1536)),  # Large tiles
         ((3, 9, 5), (5,)),
     ]:
         a, b = noise(*left), noise(*right, seed=1)
@@ -123,6 +124,15 @@ def test_chains_stay_on_the_gpu(script):
     assert read_count == 1
     assert "webgpu:0" in run("return x.sin().explain()", x=x)
     assert "webgpu" not in run("return (await x.to('cpu').eval()).sin().explain()", x=x)
+
+
+def test_a_stroke_reads_nothing_back(script):
+    body = """
+      const torus = await be.torus(u);
+      await torus.add(await be.array(new Float32Array(192 * 384), { shape: u.shape }));
+      await torus.step(4);
+      return counts.mapAsync;"""
+    assert script("webgpu")(body, u=noise(192, 384)) == 0
 
 
 @pytest.mark.parametrize(("prelude", "is_used"), [("", False), (AS_HARDWARE, True)])
@@ -196,6 +206,15 @@ def test_torus(script, device):
           torus.step(40);
           return torus.read();"""
         assert_close(run(body, u=u), expected)
+        body = """
+          const torus = await be.torus(u);
+          torus.step(2);
+          torus.add(row.to("cpu"));
+          torus.step(1);
+          return torus.read();"""
+        row = noise(shape[1], seed=1) / 2
+        raised = np.minimum(diffused(u, 2, 0.25, 0.05) + row, 1)
+        assert_close(run(body, u=u, row=row), diffused(raised, 1, 0.25, 0.05))
         body = "const torus = await be.torus(u); await torus.fill(0.25); return torus.read()"
         assert_close(run(body, u=u), np.full(shape, 0.25))
     assert (run("return counts.dispatchWorkgroups") > 0) == (device == "webgpu")
@@ -225,6 +244,9 @@ MISTAKES = {
     "big.add(big.reshape([-1, 1])).eval()": "MemoryError",
     "be.torus(big)": "(Value|Shape)Error: Torus",
     "be.torus(x, { rate: 3 })": "ValueError: .*unstable",
+    "be.torus(x, { spread: 1 })": 'TypeError: torus: .*rate and decay, but not "spread"',
+    "(await be.torus(x)).setRule(0.5)": "TypeError: setRule: rule must be an object",
+    "(await be.torus(x)).add(x.reshape([-1, 1, 1]))": "ShapeError: Torus: cannot broadcast",
     "(await be.torus(x)).step(-1)": "ValueError: .*steps",
     "(await be.torus(x)).activate(0, undefined)": "TypeError: activate: x .*not undefined",
 }
