@@ -11,6 +11,8 @@ const LIMITS = [
   "maxStorageBuffersPerShaderStage",
 ];
 
+const NUDGE_MILLISECONDS = 4;
+
 // The values of `Usage`.
 const UPLOAD = 2;
 const DOWNLOAD = 3;
@@ -194,7 +196,12 @@ class Driver {
   wait(submission) {
     const awaited = [...this.#pending].filter(([, after]) => after <= submission);
     if (awaited.length === 0) return this.#check();
-    return Promise.all(awaited.map(([promise]) => promise)).then(() => this.#check());
+    // Firefox looks for ended work only every 100 ms, and on each submission.
+    const nudges = setInterval(() => this.#device.queue.submit([]), NUDGE_MILLISECONDS);
+    return Promise.all(awaited.map(([promise]) => promise)).then(() => {
+      clearInterval(nudges);
+      this.#check();
+    });
   }
 
   map(id) {
