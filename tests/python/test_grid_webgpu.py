@@ -36,8 +36,9 @@ def test_any_shape_and_steps(webgpu, remainder, dtype, rule):
         check(webgpu, 1.5 * noise((count, height, width), dtype, seed) - 0.25, steps, **rule)
 
 
-def test_large_tiles(webgpu):
-    check(webgpu, noise((1031, 1028)), 11)
+@pytest.mark.parametrize("shape", [(1031, 1028), (200, 5301)])
+def test_large_tiles(webgpu, shape):
+    check(webgpu, noise(shape), 31)
 
 
 def test_float16_is_rounded_as_on_the_cpu(webgpu):

@@ -116,14 +116,16 @@ fn store(row_start: u32, x: i32, first: i32, last: i32, cells: vec4f) {
   results[(row_start + u32(x)) / 4] = values;
 #end
 #else
-  for (var column = max(x, first); column < min(x + 4, last); column++) {
-    let at = row_start + u32(column);
+#for lane PACK_CELLS
+  if x + $lane >= first && x + $lane < last {
+    let at = row_start + u32(x + $lane);
 #if IS_FLOAT16
     atomicAnd(&results[at / 2], 0xffff0000u >> (at % 2 * 16));
-    atomicOr(&results[at / 2], values[column - x] << (at % 2 * 16));
+    atomicOr(&results[at / 2], values[$lane] << (at % 2 * 16));
 #else
-    results[at] = values[column - x];
+    results[at] = values[$lane];
 #end
   }
+#end
 #end
 }

@@ -28,19 +28,28 @@ struct Tiling {
 
   [[nodiscard]] int width() const { return kPackCells * packs * threads_across; }
   [[nodiscard]] int height() const { return rows * threads_down; }
+  /// Each thread shows its neighbours the four sides of its patch.
+  [[nodiscard]] int workgroup_bytes() const {
+    return 2 * (kPackCells * packs + rows) * threads_across * threads_down * 4;
+  }
 };
 
 /// Both fit the 256 threads and 16 KiB that every adapter has for a workgroup.
 constexpr Tiling kSmallTiles{1, 4, 16, 16, 8};
 constexpr Tiling kLargeTiles{2, 8, 16, 8, 8};
+/// Twice as tall, so that halos of twice the depth waste no more.
+constexpr Tiling kTallTiles{2, 8, 16, 16, 16};
 /// Fewer cells make too few large tiles to fill a GPU.
 constexpr std::int64_t kLeastCellsForLargeTiles = 1 << 20;
 
-Tiling tiling_for(const Stencil& stencil, std::int64_t grid_count) {
+Tiling tiling_for(const Stencil& stencil, std::int64_t grid_count, const Limits& limits) {
   const bool is_large =
       stencil.x.length >= kLargeTiles.width() &&
       grid_count * stencil.y.length * stencil.x.length >= kLeastCellsForLargeTiles;
-  return is_large ? kLargeTiles : kSmallTiles;
+  if (!is_large) return kSmallTiles;
+  const bool is_tall = stencil.y.length >= 2 * std::int64_t{kTallTiles.height()} &&
+                       kTallTiles.workgroup_bytes() <= limits.workgroup_bytes;
+  return is_tall ? kTallTiles : kLargeTiles;
 }
 
 /// As in diffuse.wgsl.
@@ -70,7 +79,7 @@ class Passes {
  public:
   Passes(const Stencil& stencil, std::int64_t grid_count, const Limits& limits)
       : stencil_(stencil),
-        tiling_(tiling_for(stencil, grid_count)),
+        tiling_(tiling_for(stencil, grid_count, limits)),
         row_bytes_(stencil.x.length * cell_bytes(stencil.type)),
         bound_rows_((limits.binding_bytes - kBindingSlackBytes) / row_bytes_) {
     if (is_partial()) {
@@ -86,6 +95,7 @@ class Passes {
                            {"HAS_NINE_POINTS", stencil.has_nine_points},
                            {"HAS_CONSTANT_EDGE", stencil.y.edge == EdgeKind::constant ||
                                                      stencil.x.edge == EdgeKind::constant},
+                           {"PACK_CELLS", kPackCells},
                            {"PACKS", tiling_.packs},
                            {"ROWS", tiling_.rows},
                            {"ROW_QUADS", tiling_.rows / 4},
