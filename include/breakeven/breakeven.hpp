@@ -26,4 +26,5 @@
 #include "breakeven/signal.hpp"
 #include "breakeven/sorting.hpp"
 #include "breakeven/sparse.hpp"
+#include "breakeven/task.hpp"
 #include "breakeven/views.hpp"
