@@ -11,6 +11,14 @@
 #include "core/hash.hpp"
 
 namespace breakeven::detail {
+namespace {
+
+/// The priors assume vectors on all cores, which a user's code seldom has. A guess that is too slow
+/// is also the safer one, as a faster timing is believed at once.
+constexpr double kOperationWeight = 16;
+constexpr double kLargestSize = 1e30;
+
+}  // namespace
 
 OwnTask::OwnTask(const std::string& name, std::span<const Array> inputs, double size)
     : device(device_of(name, std::vector<Operand>(inputs.begin(), inputs.end()))), inputs_(inputs) {
@@ -20,7 +28,7 @@ OwnTask::OwnTask(const std::string& name, std::span<const Array> inputs, double 
   family = name;
   // The seed keeps a user's "sort" apart from ours.
   signature = hash_bytes(name, hash_bytes("own"));
-  load.operations = size;
+  load.operations = kOperationWeight * std::min(size, kLargestSize);
   for (const Array& input : inputs) {
     Value& value = *values_.emplace_back(current_value(*Access::storage(input)));
     signature = hash_values(signature, input.dtype());
