@@ -97,9 +97,12 @@ def command_names(name, words):
 
 
 def programs():
-    return dict(
-        [*command_names("breakeven", [program()]), *command_names("breakeven-bench", BENCH)]
-    )
+    roots = {
+        "breakeven": [program()],
+        "breakeven-bench": BENCH,
+        "breakeven-bench compare": [*BENCH, "compare"],
+    }
+    return dict(entry for root in roots.items() for entry in command_names(*root))
 
 
 def extend(kind, found):
