@@ -25,3 +25,5 @@ target_compile_options(breakeven_kernels PRIVATE --fmad=false)
 # CMake before 3.25.2 cannot ask nvcc for C++20.
 set_target_properties(breakeven_kernels PROPERTIES CUDA_STANDARD 17 POSITION_INDEPENDENT_CODE ON)
 target_sources(breakeven PRIVATE $<TARGET_OBJECTS:breakeven_kernels>)
+
+include(cmake/interpreter.cmake)

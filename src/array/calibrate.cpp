@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "array/switches.hpp"
 #include "array/value.hpp"
 #include "breakeven/breakeven.hpp"
 #include "core/system.hpp"
@@ -29,6 +30,8 @@ double best_seconds(const Function& function) {
     const double start_seconds = detail::now_seconds();
     function();
     best = std::min(best, detail::now_seconds() - start_seconds);
+    // Nothing is learnt from a run whose kernel is still compiling.
+    if (repeat == 0) detail::finish_purchases();
   }
   return best;
 }

@@ -5,6 +5,7 @@
 
 #include "array/compute.hpp"
 #include "array/graph.hpp"
+#include "devices/gathering.hpp"
 #include "runtime/completion.hpp"
 #include "runtime/locks.hpp"
 #include "runtime/recorder.hpp"
@@ -27,11 +28,21 @@ Values unfinished_values(std::span<const Array> arrays) {
   return values;
 }
 
+bool have_same_holders(const detail::Value& first, const detail::Value& second) {
+  const detail::StateLock lock;
+  return first.buffer.holders() == second.buffer.holders();
+}
+
 void finish(const Values& values) {
   if (values.empty()) return;
   const detail::EngineLock lock;
+  const detail::Gathering gathering(values.size() > 2);
   for (const auto& value : values) detail::compute(*value, detail::Purpose::await);
-  for (const auto& value : values) detail::await(value->buffer);
+  // One wait covers all that a device holds.
+  for (const auto& value : values) {
+    if (value == values.front() || !have_same_holders(*value, *values.front()))
+      detail::await(value->buffer);
+  }
 }
 
 }  // namespace

@@ -40,7 +40,8 @@ long Fusion::references_to(const Value& value) const {
 
 bool Fusion::is_self_contained() const {
   return std::ranges::all_of(fused_, [&](const auto& entry) {
-    return entry.first->use_count() == references_to(**entry.first);
+    const long use_count = entry.first->use_count();
+    return use_count == 1 || use_count == references_to(**entry.first);
   });
 }
 
@@ -85,8 +86,11 @@ Fusion::Result Fusion::emit_source(const Node& reader, const Source& source, DTy
     return emit_cast(emit_input(source, Input::kPositions), dtype);
   }
   if (node->is_generator()) return emit_source(*node, node->slots[0], dtype);
-  for (const auto& [value, result] : fused_) {
-    if (*value == source.value) return emit_cast(result, dtype);
+  // Most values have one reader, and searching for each would take quadratic time.
+  if (source.value.use_count() > 1) {
+    for (const auto& [value, result] : fused_) {
+      if (*value == source.value) return emit_cast(result, dtype);
+    }
   }
   const Result result = emit_node(*node);
   fused_.emplace_back(&source.value, result);

@@ -66,6 +66,15 @@ bool is_too_large(const Node& node) {
   return node.node_count > kMostNodes || node.leaf_count > most_leaves(node.device);
 }
 
+/// Says whether a pending source of `node` reads `leaf` too, as in a loop that keeps adding it.
+bool is_read_below(const Node& node, const Source& leaf) {
+  const auto is_leaf = [&](const Source& other) { return is_same_view(other, leaf); };
+  return std::ranges::any_of(node.sources(), [&](const Source& source) {
+    return source.value && source.value->node &&
+           std::ranges::any_of(source.value->node->sources(), is_leaf);
+  });
+}
+
 /// Returns the value whose computing best shrinks the graph under `node`; null if it is in bounds.
 std::shared_ptr<Value> next_to_compute(Node& node) {
   const StateLock lock;
@@ -148,7 +157,8 @@ bool exceeds_limits(Node& node) {
     if (!source.value) continue;
     const Node* inner = source.value->node.get();
     node.node_count += inner != nullptr ? inner->node_count : 0;
-    node.leaf_count += inner != nullptr ? std::max(inner->leaf_count, 1) : 1;
+    node.leaf_count +=
+        inner != nullptr ? std::max(inner->leaf_count, 1) : !is_read_below(node, source);
     if (inner == nullptr) watch(source.value);
   }
   if (is_too_large(node)) const Census census(node);

@@ -146,6 +146,8 @@ Array wrap(MemoryView memory, std::optional<Device> device) {
 
 MemoryView share(const Array& x, Device device) {
   detail::Backend& backend = detail::backend_of_memory("share", device);
+  // The borrower has to see what was awaited, even if it never asks for our stream.
+  static_cast<void>(backend.native_queue());
   const auto attempt = [&] {
     const detail::StateLock lock;
     return detail::try_share(x, backend);

@@ -20,6 +20,12 @@ constexpr auto kSwitches = std::to_array<std::pair<std::string_view, std::atomic
     {"overlap", &switches.overlap},
     {"batching", &switches.batching},
     {"last stage on gpu", &switches.last_stage_on_gpu},
+    {"interpreter", &switches.interpreter},
+    {"compiler", &switches.compiler},
+    {"resident kernel", &switches.resident_kernel},
+    {"queued copies", &switches.queued_copies},
+    {"graphs", &switches.graphs},
+    {"queue rare work", &switches.queue_rare_work},
 });
 
 }  // namespace

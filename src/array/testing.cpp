@@ -2,6 +2,7 @@
 
 #include "core/config.hpp"
 #include "core/counters.hpp"
+#include "devices/dispatch_counters.hpp"
 #include "devices/registry.hpp"
 #include "devices/simulated/simulated_device.hpp"
 #include "devices/webgpu/webgpu_device.hpp"
@@ -84,6 +85,10 @@ std::map<std::string, std::int64_t> counters() {
   }
   return {{"gpu_starts", totals.gpu_starts},
           {"kernels_loaded", totals.kernels_loaded},
+          {"interpreted_launches", dispatch_totals.interpreted_launches},
+          {"queued_commands", dispatch_totals.queued_commands},
+          {"shifts", dispatch_totals.shifts},
+          {"graph_launches", dispatch_totals.graph_launches},
           {"tasks", totals.tasks},
           {"uploads", totals.uploads},
           {"downloads", totals.downloads},

@@ -120,13 +120,14 @@ class Execution {
       launch({0, task_.item_count});
       if (is_timed_ || touches_shared_memory_) backend_.wait(Lane::compute);
     });
-    if (is_timed_) observe(plan_.run, seconds);
+    if (is_timed_ && !is_standing_in_) observe(plan_.run, seconds);
   }
 
   void run_alone() {
     if (backend_.state() != DeviceState::ready) phase("start-up", [&] { start_device(backend_); });
     if (plan_.launcher && !plan_.launcher->is_prepared()) {
-      phase("compile", [&] { prepare(backend_, *plan_.launcher); });
+      is_standing_in_ = try_stand_in(backend_, *plan_.launcher);
+      if (!is_standing_in_) phase("compile", [&] { prepare(backend_, *plan_.launcher); });
     }
     gather();
     if (!plan_.overlap) return run_whole();
@@ -136,7 +137,7 @@ class Execution {
       copier.finish();
       if (is_timed_ || touches_shared_memory_) backend_.wait(Lane::compute);
     });
-    if (is_timed_) observe(*plan_.overlap, gather_seconds_ + seconds);
+    if (is_timed_ && !is_standing_in_) observe(*plan_.overlap, gather_seconds_ + seconds);
   }
 
   /// The accelerator takes chunks from the front and the CPU batches from the back, until they
@@ -262,6 +263,7 @@ class Execution {
   std::vector<bool> chunked_;
   bool touches_shared_memory_ = false;
   bool has_launched_ = false;
+  bool is_standing_in_ = false;       ///< Its time says nothing about the kernel's.
   std::int64_t host_item_count_ = 0;  ///< What the CPU did of a divided task.
   double gather_seconds_ = 0;
 };

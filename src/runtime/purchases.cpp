@@ -7,6 +7,7 @@
 #include "core/system.hpp"
 #include "devices/registry.hpp"
 #include "runtime/cost_model.hpp"
+#include "runtime/stand_in.hpp"
 #include "runtime/worker.hpp"
 
 namespace breakeven::detail {
@@ -23,6 +24,7 @@ enum class Progress : std::uint8_t { wanted, ordered, failed };
 
 struct Account {
   double lost_seconds = 0;
+  double stand_in_seconds = 0;  ///< Lost by running unprepared.
   double prior_seconds = 0;
   int generation = fork_generation();
   std::atomic<Progress> progress{Progress::wanted};
@@ -35,6 +37,8 @@ struct Account {
             now_seconds() > failed_at_seconds + kSecondsBeforeRetrying);
   }
 };
+
+constinit std::atomic<int> open_order_count{0};
 
 using Accounts = std::map<std::pair<const Backend*, std::uint64_t>, std::shared_ptr<Account>>;
 
@@ -80,38 +84,76 @@ void run_preparation(const Backend& backend, const std::function<void()>& prepar
   observe(preparing(backend, account.prior_seconds), now_seconds() - start_seconds);
 }
 
-}  // namespace
-
-Price price_of(Backend& backend, const Launcher& launcher) {
+Price full_price(Backend& backend, const Account& account) {
   const bool has_started = backend.state() == DeviceState::ready;
-  if (has_started && launcher.is_prepared()) return {};
-  const Account& account = *account_for(backend, launcher);
   const Progress progress = account.progress;
   return {has_started ? 0 : predict_seconds(starting(backend)),
           predict_seconds(preparing(backend, account.prior_seconds)), progress == Progress::ordered,
           progress == Progress::failed ? account.failure : ""};
 }
 
+/// Returns what the launcher's stand-in would lose; nothing if it has none, or waiting is better.
+std::optional<double> stand_in_seconds(const Launcher& launcher, const Account& account,
+                                       const Price& price) {
+  const auto* with_stand_in = dynamic_cast<const LauncherWithStandIn*>(&launcher);
+  if (with_stand_in == nullptr || !price.failure.empty()) return {};
+  const std::optional<double> seconds = with_stand_in->stand_in_seconds();
+  return seconds && account.stand_in_seconds + *seconds < price.seconds() ? seconds : std::nullopt;
+}
+
+void order(Backend& backend, const Launcher& launcher, const std::shared_ptr<Account>& account) {
+  auto job = [&backend, account, preparation = launcher.preparation()] {
+    try {
+      const ProfilerRange range("start and compile, in the background");
+      start_device(backend);
+      run_preparation(backend, preparation, *account);
+    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): kept where it happened.
+    }
+    --open_order_count;
+  };
+  account->progress = Progress::ordered;
+  ++open_order_count;
+  try {
+    purchase_worker().post(std::move(job));
+  } catch (const OSError&) {
+    account->progress = Progress::wanted;
+    --open_order_count;
+  }
+}
+
+}  // namespace
+
+Price price_of(Backend& backend, const Launcher& launcher) {
+  if (backend.state() == DeviceState::ready && launcher.is_prepared()) return {};
+  const Account& account = *account_for(backend, launcher);
+  Price price = full_price(backend, account);
+  if (const auto seconds = stand_in_seconds(launcher, account, price)) {
+    price.preparation_seconds = *seconds;
+    price.is_for_stand_in = true;
+  }
+  return price;
+}
+
 bool note_loss(Backend& backend, const Launcher& launcher, double lost_seconds) {
-  const Price price = price_of(backend, launcher);
   const std::shared_ptr<Account> account = account_for(backend, launcher);
+  const Price price = full_price(backend, *account);
   account->lost_seconds += lost_seconds;
   if (price.is_ordered) return true;
   if (account->lost_seconds < kShareLostBeforeBuying * price.seconds()) return false;
-  account->progress = Progress::ordered;
-  try {
-    purchase_worker().post([&backend, account, preparation = launcher.preparation()] {
-      try {
-        const ProfilerRange range("start and compile, in the background");
-        start_device(backend);
-        run_preparation(backend, preparation, *account);
-      } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): kept where it happened.
-      }
-    });
-  } catch (const OSError&) {
-    account->progress = Progress::wanted;
-  }
+  order(backend, launcher, account);
   return account->progress == Progress::ordered;
+}
+
+bool try_stand_in(Backend& backend, const Launcher& launcher) {
+  const std::shared_ptr<Account> account = account_for(backend, launcher);
+  const auto seconds = stand_in_seconds(launcher, *account, full_price(backend, *account));
+  if (!seconds) return false;
+  account->stand_in_seconds += *seconds;
+  // Exit and `fork` wait for orders, so they must not pile up. The next use asks again.
+  if (account->progress == Progress::wanted && open_order_count == 0) {
+    order(backend, launcher, account);
+  }
+  return true;
 }
 
 void start_device(Backend& backend) {

@@ -17,7 +17,8 @@ std::string itemize(const Estimate& estimate) {
     }
   };
   add("start-up", estimate.price.start_seconds);
-  add("compile", estimate.price.preparation_seconds);
+  add(estimate.price.is_for_stand_in ? "interpreting" : "compile",
+      estimate.price.preparation_seconds);
   add("copies", estimate.move_seconds + estimate.toll_seconds);
   std::string total = format_seconds(estimate.total_seconds());
   if (parts.empty()) return total;

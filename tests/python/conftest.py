@@ -8,6 +8,7 @@ import textwrap
 
 import numpy as np
 import pytest
+from oracle import switched
 
 import breakeven as be
 from breakeven._core import _testing
@@ -38,8 +39,9 @@ def require_cuda():
 @contextlib.contextmanager
 def running_on(name):
     with contextlib.ExitStack() as stack:
-        if name == "cuda":
+        if name.startswith("cuda"):
             chosen = require_cuda()
+            stack.enter_context(switched("interpreter", name == "cuda"))
         elif name in ("webgpu", "excused"):
             chosen = require("webgpu")
             _testing.excuse_webgpu(name == "excused")
@@ -61,9 +63,19 @@ def pytest_collection_modifyitems(items):
     items[:] = filter(is_wanted, items)
 
 
-@pytest.fixture(params=["cpu", "fused", "simulated", "cuda", pytest.param("excused", id="webgpu")])
+@pytest.fixture(
+    params=[
+        "cpu",
+        "fused",
+        "simulated",
+        "cuda",
+        "cuda-compiled",
+        pytest.param("excused", id="webgpu"),
+    ]
+)
 def device(request):
-    """Runs the test on each device. "fused" is the CPU with even the smallest ops recorded.
+    """Runs the test on each device. "fused" is the CPU with even the smallest ops recorded, and
+    "cuda-compiled" is the GPU with even the smallest and newest ones given kernels of their own.
 
     WebGPU takes the tests that are marked `wgsl`. The CPU then runs the steps that it lacks, such
     as those of float64, so other tests have to say which those are.

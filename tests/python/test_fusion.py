@@ -61,13 +61,14 @@ def test_products_are_not_contracted(device):
 
 def test_lengths_and_scalars_share_one_kernel(gpu):
     a = ordinary(5000, "float64")
-    loaded = None
+    be._core._testing.finish_purchases()
+    loaded = counter("kernels_loaded")
     for index in range(100):
         part, scalar = a[: 1000 + 37 * index], 0.1 + index * 2.0**-50
         x = computed(part, device=gpu)
         assert_same(abs(x * scalar - 1.5) + x, abs(part * scalar - 1.5) + part)
-        loaded = loaded or counter("kernels_loaded")
-    assert counter("kernels_loaded") == loaded
+        be._core._testing.finish_purchases()
+    assert counter("kernels_loaded") <= loaded + 1
 
 
 def test_a_sum_of_500_arrays(device):

@@ -8,6 +8,7 @@ from time import perf_counter
 from typing import Any
 
 from breakeven._bench.records import Timing
+from breakeven._core import _testing
 
 BATCH_SECONDS = 200e-6  # Shorter calls are timed in batches, so that the clock's cost vanishes.
 SLOW_SECONDS = 0.25  # Longer calls need no warming beyond the first, and get three samples.
@@ -36,6 +37,7 @@ class _Stopwatch:
         self.samples: list[float] = []
         self.first_seconds = self.sample()
         self.check()
+        _testing.finish_purchases()  # A kernel that is still compiling is not warm.
 
         end = perf_counter() + warm_seconds
         call_count = 0

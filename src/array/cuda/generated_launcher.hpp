@@ -3,6 +3,7 @@
 #include "array/cuda/parameters.hpp"
 #include "core/cache.hpp"
 #include "devices/cuda/cuda_device.hpp"
+#include "devices/cuda/wave.hpp"
 
 namespace breakeven::detail::cuda {
 
@@ -35,8 +36,14 @@ class GeneratedLauncher final : public Launcher {
 
   void launch(Memory memory, Range items) override {
     Parameters parameters = kernel_.parameters(memory, items);
-    device_.launch(device_.find_kernel(key_), parameters.block_count, parameters.thread_count,
-                   parameters.words);
+    cudaKernel_t const kernel = device_.find_kernel(key_);
+    if (parameters.only_target_port < 0) {
+      device_.launch(kernel, parameters.block_count, parameters.thread_count, parameters.words);
+    } else {
+      device_.launch(kernel, parameters.block_count, parameters.thread_count,
+                     std::move(parameters.words),
+                     {memory, memory[static_cast<std::size_t>(parameters.only_target_port)]});
+    }
   }
 
  private:

@@ -1,4 +1,5 @@
 #include "array/cuda/generated_launcher.hpp"
+#include "array/cuda/interpreter/launcher.hpp"
 #include "array/cuda/source.hpp"
 #include "array/cuda/tile_kernel.hpp"
 #include "array/launchers.hpp"
@@ -25,15 +26,23 @@ struct LoopKernel {
   const Loop& loop;
 };
 
-}  // namespace
-
-std::unique_ptr<Launcher> make_launcher(const ElementwiseLoop& loop, Backend& backend) {
+std::unique_ptr<Launcher> make_compiled(const ElementwiseLoop& loop, Backend& backend) {
   if (auto tiled = TileKernel::find(loop)) return launcher_of(std::move(*tiled), backend);
   return launcher_of(LoopKernel<ElementwiseLoop>{loop}, backend);
 }
 
-std::unique_ptr<Launcher> make_launcher(const ReduceLoop& loop, Backend& backend) {
+std::unique_ptr<Launcher> make_compiled(const ReduceLoop& loop, Backend& backend) {
   return launcher_of(LoopKernel<ReduceLoop>{loop}, backend);
+}
+
+}  // namespace
+
+std::unique_ptr<Launcher> make_launcher(const ElementwiseLoop& loop, Backend& backend) {
+  return interpreter::make_launcher<ElementwiseLoop>(loop, backend, make_compiled);
+}
+
+std::unique_ptr<Launcher> make_launcher(const ReduceLoop& loop, Backend& backend) {
+  return interpreter::make_launcher<ReduceLoop>(loop, backend, make_compiled);
 }
 
 }  // namespace breakeven::detail::cuda

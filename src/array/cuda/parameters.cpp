@@ -10,12 +10,6 @@ namespace {
 
 constexpr std::size_t kUsualWordCount = 48;
 
-std::int64_t start_of(const Input& operand, Memory memory) {
-  if (operand.port == Input::kPositions) return operand.offset;
-  return reinterpret_cast<std::intptr_t>(memory[static_cast<std::size_t>(operand.port)]) +
-         operand.offset * item_size(operand.dtype);
-}
-
 std::int64_t count_packs(const Space& space, std::int64_t width, bool is_aligned) {
   const bool fills_rows = space.rank() == 1 || space.lengths.back() % width == 0;
   return width > 1 && is_aligned && fills_rows && switches.vector_loads ? space.size() / width : 0;
@@ -26,6 +20,14 @@ std::int64_t power_of_two_within(std::int64_t count, std::int64_t most) {
       std::bit_floor(static_cast<std::uint64_t>(std::clamp<std::int64_t>(count, 1, most))));
 }
 
+}  // namespace
+
+std::int64_t start_of(const Input& operand, Memory memory) {
+  if (operand.port == Input::kPositions) return operand.offset;
+  return reinterpret_cast<std::intptr_t>(memory[static_cast<std::size_t>(operand.port)]) +
+         operand.offset * item_size(operand.dtype);
+}
+
 /// Gives each thread a few loads, and across columns each warp up to 32 neighbouring outputs.
 std::int64_t count_lanes(const ReduceLoop& loop, std::int64_t loads_per_output) {
   const std::int64_t neighbours =
@@ -34,7 +36,15 @@ std::int64_t count_lanes(const ReduceLoop& loop, std::int64_t loads_per_output) 
                              kThreadsPerBlock / neighbours);
 }
 
-}  // namespace
+std::int64_t count_packs(const ReduceLoop& loop, Memory memory) {
+  const std::int64_t width = pack_width(loop);
+  bool aligned = true;
+  for (std::size_t index = 0; index < loop.expression.inputs.size(); ++index) {
+    aligned &= is_aligned(loop.expression.inputs[index], memory, width, loop.reduced.strides[index],
+                          loop.kept.size() > 1 ? loop.kept.strides[index] : Shape{});
+  }
+  return count_packs(loop.reduced, width, aligned);
+}
 
 void add_loops(Words& words, const Space& space) {
   words.insert(words.end(), space.lengths.begin(), space.lengths.end());
@@ -75,19 +85,15 @@ Parameters parameters_for(const ElementwiseLoop& loop, Memory memory) {
   words = {space.size(), pack_count};
   add_loops(words, space);
   add_operands(words, loop.expression, {&loop.target, 1}, memory);
-  return {divide_up(space.size() - pack_count * (width - 1), kThreadsPerBlock), std::move(words)};
+  return {divide_up(space.size() - pack_count * (width - 1), kThreadsPerBlock), std::move(words),
+          kThreadsPerBlock, loop.target.port};
 }
 
 Parameters parameters_for(const ReduceLoop& loop, Memory memory) {
   const Space& reduced = loop.reduced;
   const std::int64_t output_count = loop.kept.size();
   const std::int64_t width = pack_width(loop);
-  bool aligned = true;
-  for (std::size_t index = 0; index < loop.expression.inputs.size(); ++index) {
-    aligned &= is_aligned(loop.expression.inputs[index], memory, width, reduced.strides[index],
-                          output_count > 1 ? loop.kept.strides[index] : Shape{});
-  }
-  const std::int64_t pack_count = count_packs(reduced, width, aligned);
+  const std::int64_t pack_count = count_packs(loop, memory);
   const std::int64_t lane_count = count_lanes(loop, reduced.size() - pack_count * (width - 1));
   Words words;
   words.reserve(kUsualWordCount);
@@ -98,7 +104,7 @@ Parameters parameters_for(const ReduceLoop& loop, Memory memory) {
   words.insert(words.end(), reduced.rank(), 0);  // The target stands still in the reduced loops.
   add_operands(words, loop.expression, std::array{Input{loop.target_port}}, memory);
   return {divide_up(output_count, kThreadsPerBlock / lane_count) * loop.segment_count,
-          std::move(words)};
+          std::move(words), kThreadsPerBlock, loop.target_port};
 }
 
 }  // namespace breakeven::detail::cuda

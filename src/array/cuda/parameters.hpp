@@ -15,7 +15,15 @@ struct Parameters {
   std::int64_t block_count = 0;
   Words words;  ///< The members of its parameter, such as `ElementwiseParameters`, in order.
   int thread_count = kThreadsPerBlock;
+  int only_target_port = -1;  ///< If it is given, the kernel may run beside others.
 };
+
+/// Returns the address of an operand's first element, or the first position.
+std::int64_t start_of(const Input& operand, Memory memory);
+
+// These two fix the order in which a reduction combines its values.
+std::int64_t count_packs(const ReduceLoop& loop, Memory memory);
+std::int64_t count_lanes(const ReduceLoop& loop, std::int64_t loads_per_output);
 
 Parameters parameters_for(const ElementwiseLoop& loop, Memory memory);
 Parameters parameters_for(const ReduceLoop& loop, Memory memory);

@@ -3,19 +3,16 @@
 #include <nvrtc.h>
 
 #include <algorithm>
-#include <array>
 #include <memory>
 #include <vector>
 
 #include "core/fail.hpp"
 #include "core/hash.hpp"
+#include "devices/cuda/compiler_options.hpp"
 #include "devices/cuda/driver.hpp"
 
 namespace breakeven::detail::cuda {
 namespace {
-
-/// Without `-fmad=false`, a * b + c would round differently than on the CPU.
-constexpr std::array kOptions{"-std=c++17", "-default-device", "-fmad=false"};
 
 struct Nvrtc {
   Nvrtc() {
@@ -88,7 +85,7 @@ std::string compiler_problem(int architecture) {
 
 std::string cache_name(const KernelSource& source, int architecture) {
   std::uint64_t hash = hash_bytes(source.text, hash_values(0, nvrtc().major, nvrtc().minor));
-  for (const char* option : kOptions) hash = hash_bytes(option, hash);
+  for (const char* option : kCompilerOptions) hash = hash_bytes(option, hash);
   for (const Header& header : source.headers) hash = hash_bytes(header.text, hash);
   return fmt::format("kernels/sm_{}-{:016x}", architecture, hash);
 }
@@ -103,7 +100,7 @@ std::string compile(const KernelSource& source, int architecture) {
       *(std::upper_bound(api.architectures.begin(), api.architectures.end(), architecture) - 1);
   const bool is_native = nearest == architecture;
   const std::string target = fmt::format("-arch={}_{}", is_native ? "sm" : "compute", nearest);
-  std::vector<const char*> options(kOptions.begin(), kOptions.end());
+  std::vector<const char*> options(kCompilerOptions.begin(), kCompilerOptions.end());
   options.push_back(target.c_str());
   std::vector<const char*> names;
   std::vector<const char*> texts;

@@ -3,10 +3,19 @@
 #include "core/cache.hpp"
 #include "core/counters.hpp"
 #include "core/fail.hpp"
+#include "core/switches.hpp"
 #include "core/system.hpp"
+#include "devices/cuda/resident/dispatcher.hpp"
+#include "devices/cuda/wave.hpp"
+#include "devices/gathering.hpp"
 
 namespace breakeven::detail::cuda {
 namespace {
+
+/// A larger kernel fills the GPU, and outlasts its launch.
+constexpr std::int64_t kMostGatheredBlocks = 2048;
+
+constinit thread_local int current_depth = 0;
 
 /// Says whether a call worked, and keeps its error from being reported by a later one.
 bool succeeded(cudaError_t error) {
@@ -19,14 +28,24 @@ cudaEvent_t event_of(const Event& event) { return static_cast<cudaEvent_t>(event
 }  // namespace
 
 CudaDevice::Current::Current(const CudaDevice& device) {
+  if (Dispatcher* dispatcher = device.dispatcher()) dispatcher->yield();
+  ++current_depth;
   int current = 0;
   if (succeeded(cudaGetDevice(&current)) && current != device.id().index()) {
     outer_ = current;
     succeeded(cudaSetDevice(device.id().index()));
   }
+  if (!device.has_wave()) return;
+  // Those kernels' results count as computed, so a failure to launch them cannot be undone.
+  const cudaError_t error = device.wave_.load()->send(device.stream_as_is(Lane::compute));
+  if (!succeeded(error)) {
+    const_cast<CudaDevice&>(device).lose(
+        fmt::format("its context was lost: {}.", cudaGetErrorString(error)));
+  }
 }
 
 CudaDevice::Current::~Current() {
+  --current_depth;
   if (outer_ >= 0) succeeded(cudaSetDevice(outer_));
 }
 
@@ -62,10 +81,36 @@ std::string CudaDevice::open() {
       return fmt::format("its context did not start: {}.", cudaGetErrorString(error));
     }
   }
+  wave_ = new Wave;
+  dispatcher_ =
+      Dispatcher::create(id().index(), architecture(), stream_as_is(Lane::compute)).release();
   return {};
 }
 
+cudaStream_t CudaDevice::stream(Lane lane) const {
+  if (lane == Lane::compute && dispatcher() != nullptr) dispatcher()->close();
+  send_wave();
+  return stream_as_is(lane);
+}
+
+Dispatcher* CudaDevice::free_dispatcher(Lane lane) const {
+  send_wave();
+  return lane == Lane::compute && current_depth == 0 && state() == DeviceState::ready ? dispatcher()
+                                                                                      : nullptr;
+}
+
+bool CudaDevice::has_wave() const {
+  const Wave* wave = wave_;
+  return wave != nullptr && !wave->is_empty();
+}
+
+void CudaDevice::send_wave() const {
+  if (has_wave()) const Current current(*this);
+}
+
 void CudaDevice::after_fork_in_child() {
+  wave_ = nullptr;
+  dispatcher_ = nullptr;
   if (driver_was_loaded() || state() == DeviceState::starting) {
     lose("CUDA does not survive fork. Start processes with \"spawn\" to use the GPU in them.");
   }
@@ -74,7 +119,7 @@ void CudaDevice::after_fork_in_child() {
 void CudaDevice::check(cudaError_t error, std::string_view action) {
   if (succeeded(error)) return;
   // A fault inside a kernel ends the context: every later call then fails.
-  if (!succeeded(cudaStreamSynchronize(stream(Lane::compute)))) {
+  if (!succeeded(cudaStreamSynchronize(stream_as_is(Lane::compute)))) {
     lose(fmt::format("its context was lost: {}.", cudaGetErrorString(error)));
   }
   fail<DeviceError>("{}: {} failed: {}.", to_string(id()), action, cudaGetErrorString(error));
@@ -112,17 +157,23 @@ void CudaDevice::unpin(void* pages) noexcept {
 
 void CudaDevice::upload(Lane lane, void* block, std::int64_t offset_bytes, const void* host,
                         std::int64_t size_bytes) {
+  void* target = static_cast<char*>(block) + offset_bytes;
+  Dispatcher* queue = free_dispatcher(lane);
+  if (queue != nullptr && queue->offer_upload(target, host, size_bytes)) return;
   const Current current(*this);
-  check(cudaMemcpyAsync(static_cast<char*>(block) + offset_bytes, host,
-                        static_cast<std::size_t>(size_bytes), cudaMemcpyHostToDevice, stream(lane)),
+  check(cudaMemcpyAsync(target, host, static_cast<std::size_t>(size_bytes), cudaMemcpyHostToDevice,
+                        stream_as_is(lane)),
         "an upload");
 }
 
 void CudaDevice::download(Lane lane, void* host, const void* block, std::int64_t offset_bytes,
                           std::int64_t size_bytes) {
+  const void* source = static_cast<const char*>(block) + offset_bytes;
+  Dispatcher* queue = free_dispatcher(lane);
+  if (queue != nullptr && queue->offer_download(host, source, size_bytes)) return;
   const Current current(*this);
-  check(cudaMemcpyAsync(host, static_cast<const char*>(block) + offset_bytes,
-                        static_cast<std::size_t>(size_bytes), cudaMemcpyDeviceToHost, stream(lane)),
+  check(cudaMemcpyAsync(host, source, static_cast<std::size_t>(size_bytes), cudaMemcpyDeviceToHost,
+                        stream_as_is(lane)),
         "a download");
 }
 
@@ -136,15 +187,17 @@ Event CudaDevice::mark(Lane lane) {
     spare_events_.pop_back();
   }
   Event owner(event, [this](cudaEvent_t used) { spare_events_.push_back(used); });
-  check(cudaEventRecord(event, stream(lane)), "recording an event");
+  check(cudaEventRecord(event, stream_as_is(lane)), "recording an event");
   return owner;
 }
 
 void CudaDevice::hold(Lane lane, const Event& event) {
-  hold_native_queue(reinterpret_cast<std::uintptr_t>(stream(lane)), event);
+  hold_native_queue(reinterpret_cast<std::uintptr_t>(stream_as_is(lane)), event);
 }
 
 std::uintptr_t CudaDevice::native_queue() const {
+  // Our own work asks with the device current. Anyone else may go on to use another stream.
+  if (current_depth == 0 && dispatcher() != nullptr) dispatcher()->publish();
   return reinterpret_cast<std::uintptr_t>(stream(Lane::compute));
 }
 
@@ -165,7 +218,11 @@ void CudaDevice::wait_for(const Event& event) {
   check(cudaEventSynchronize(event_of(event)), "queued work");
 }
 
-void CudaDevice::wait(Lane lane) { check(cudaStreamSynchronize(stream(lane)), "queued work"); }
+void CudaDevice::wait(Lane lane) {
+  send_wave();
+  if (lane == Lane::compute && dispatcher() != nullptr && dispatcher()->try_to_finish()) return;
+  check(cudaStreamSynchronize(stream_as_is(lane)), "queued work");
+}
 
 void CudaDevice::wait_for_all() {
   const Current current(*this);
@@ -211,8 +268,22 @@ void CudaDevice::launch(cudaKernel_t kernel, std::int64_t block_count, int threa
   void* parameter = words.data();
   check(cudaLaunchKernel(kernel, dim3(static_cast<unsigned>(block_count)),
                          dim3(static_cast<unsigned>(threads_per_block)), &parameter, 0,
-                         stream(Lane::compute)),
+                         stream_as_is(Lane::compute)),
         "a launch");
+}
+
+void CudaDevice::launch(cudaKernel_t kernel, std::int64_t block_count, int threads_per_block,
+                        std::vector<std::int64_t> words, const Footprint& footprint) {
+  if (!Gathering::is_on() || !switches.graphs || block_count > kMostGatheredBlocks ||
+      current_depth > 0) {
+    return launch(kernel, block_count, threads_per_block, words);
+  }
+  if (dispatcher() != nullptr) dispatcher()->yield();
+  Wave& wave = *wave_;
+  if (!wave.admits(footprint)) send_wave();
+  wave.add({kernel, static_cast<unsigned>(block_count), static_cast<unsigned>(threads_per_block),
+            std::move(words)},
+           footprint);
 }
 
 }  // namespace breakeven::detail::cuda

@@ -13,11 +13,16 @@
 
 namespace breakeven::detail::cuda {
 
+class Dispatcher;
+class Wave;
+struct Footprint;
+
 /// One NVIDIA GPU. Its blocks are device pointers in the primary context, which other libraries
 /// share, and its lanes are streams.
 class CudaDevice final : public Backend {
  public:
-  /// Makes a device current, and then restores the caller's choice.
+  /// Makes a device current, and then restores the caller's choice. What is queued meanwhile comes
+  /// after all that the resident kernel and the wave have been given.
   class Current {
    public:
     explicit Current(const CudaDevice& device);
@@ -53,9 +58,13 @@ class CudaDevice final : public Backend {
   [[nodiscard]] std::uintptr_t native_queue() const override;
   void hold_native_queue(std::uintptr_t queue, const Event& event) override;
 
-  [[nodiscard]] cudaStream_t stream(Lane lane) const {
-    return streams_[static_cast<std::size_t>(lane)];
-  }
+  /// Ask for it, or make the device current, each time before queueing work.
+  [[nodiscard]] cudaStream_t stream(Lane lane) const;
+  /// The dispatcher, if it may take work now. It may not while this thread has made a device
+  /// current, since a library that remembers the stream could queue work at any time.
+  [[nodiscard]] Dispatcher* free_dispatcher(Lane lane = Lane::compute) const;
+  /// Null until the device has started, and if the interpreter was not built for it.
+  [[nodiscard]] Dispatcher* dispatcher() const { return dispatcher_; }
   [[nodiscard]] int architecture() const { return hardware_.architecture; }
 
   /// Returns the kernel that was loaded as `key`, or null. Any thread may ask.
@@ -68,15 +77,27 @@ class CudaDevice final : public Backend {
   void launch(cudaKernel_t kernel, std::int64_t block_count, int threads_per_block,
               std::span<std::int64_t> words);
 
+  /// The same, but a short kernel may join a wave, if the caller is gathering launches.
+  void launch(cudaKernel_t kernel, std::int64_t block_count, int threads_per_block,
+              std::vector<std::int64_t> words, const Footprint& footprint);
+
   /// @throws DeviceError if `action` failed; the device is lost if it cannot recover.
   void check(cudaError_t error, std::string_view action);
 
  private:
   std::string open() override;
   void wait_for_all() override;
+  [[nodiscard]] bool has_wave() const;
+  void send_wave() const;
+  [[nodiscard]] cudaStream_t stream_as_is(Lane lane) const {
+    return streams_[static_cast<std::size_t>(lane)];
+  }
 
   Hardware hardware_;
   std::array<cudaStream_t, 3> streams_{};
+  /// Never freed: a shift may outlast the process's teardown, and a child of `fork` has no mailbox.
+  std::atomic<Dispatcher*> dispatcher_{nullptr};
+  std::atomic<Wave*> wave_{nullptr};  ///< Never freed either.
   std::vector<cudaEvent_t> spare_events_;
   mutable std::mutex kernels_mutex_;
   std::unordered_map<std::uint64_t, cudaKernel_t> kernels_;

@@ -24,20 +24,31 @@
 
 namespace breakeven::detail::paths::cuda {
 
+/// The read-only cache suits only memory that is constant for as long as the kernel runs.
+template <bool kIsConstant, class T>
+__device__ T load(const T* address) {
+  if constexpr (kIsConstant) {
+    return __ldg(address);
+  } else {
+    return *address;
+  }
+}
+
 /// Reads a text of any alignment. It loads only aligned words that hold some of the text.
+template <bool kIsConstant>
 class WordReader {
  public:
   __device__ WordReader(const char* text, int length)
       : skipped_(static_cast<int>(reinterpret_cast<std::uintptr_t>(text) % 8)),
         left_(length),
         next_(reinterpret_cast<const Word*>(text - skipped_)),
-        held_(length > 0 ? __ldg(next_) : 0) {}
+        held_(length > 0 ? load<kIsConstant>(next_) : 0) {}
 
   [[nodiscard]] __device__ bool has_more() const { return left_ > 0; }
 
   /// Returns the next 8 bytes, with zeros for those after the end.
   __device__ std::uint64_t read() {
-    const Word following = skipped_ + left_ > 8 ? __ldg(++next_) : 0;
+    const Word following = skipped_ + left_ > 8 ? load<kIsConstant>(++next_) : 0;
     Word word = held_ >> 8 * skipped_ | following << 1 << (63 - 8 * skipped_);
     if (left_ < 8) word &= (Word{1} << 8 * left_) - 1;
     held_ = following;
@@ -54,10 +65,11 @@ class WordReader {
   Word held_;
 };
 
+template <bool kIsConstant>
 struct WordBytes {
   __device__ static std::uint64_t sum(const std::uint32_t* keys, const char* text, int length) {
     std::uint64_t sum = 0;
-    for (WordReader reader(text, length); reader.has_more(); keys += 2) {
+    for (WordReader<kIsConstant> reader(text, length); reader.has_more(); keys += 2) {
       const std::uint64_t word = reader.read();
       sum += (word & UINT32_MAX) * keys[0] + (word >> 32) * keys[1];
     }
@@ -65,8 +77,8 @@ struct WordBytes {
   }
 
   __device__ static bool are_equal(const char* left, const char* right, int length) {
-    WordReader left_reader(left, length);
-    WordReader right_reader(right, length);
+    WordReader<kIsConstant> left_reader(left, length);
+    WordReader<kIsConstant> right_reader(right, length);
     std::uint64_t difference = 0;
     while (left_reader.has_more()) difference |= left_reader.read() ^ right_reader.read();
     return difference == 0;
@@ -85,7 +97,7 @@ struct WordBytes {
   }
 
   __device__ static int slot_of(const Bucket& bucket, std::uint32_t tag) {
-    const uint4 tags = __ldg(reinterpret_cast<const uint4*>(bucket.tags));
+    const uint4 tags = load<kIsConstant>(reinterpret_cast<const uint4*>(bucket.tags));
     const std::uint32_t pairs[] = {tags.x, tags.y, tags.z, tags.w};
     int found = kBucketSlots;
     for (int slot = kBucketSlots - 1; slot >= 0; --slot) {
@@ -97,7 +109,7 @@ struct WordBytes {
   __device__ static RecordHead head_of(const char* record) {
     static_assert(kRecordIdAt == 0 && kRecordDirectoryAt == 4 && kRecordKindAt == 8 &&
                   kRecordNameLengthAt == 9);
-    WordReader reader(record, kRecordNameAt);
+    WordReader<kIsConstant> reader(record, kRecordNameAt);
     const std::uint64_t numbers = reader.read();
     const std::uint64_t bytes = reader.read();
     return {static_cast<std::uint32_t>(numbers), static_cast<std::uint32_t>(numbers >> 32),
@@ -114,11 +126,11 @@ __device__ inline bool has_whole_words(const PackedBatch& batch, std::int64_t fi
          (skipped + last + 7) / 8 * 8 <= skipped + batch.size_bytes;
 }
 
-// NOLINTNEXTLINE(misc-definitions-in-headers): one file includes it for each compiler.
-__global__ void __launch_bounds__(kLookupThreads, 3)
-    look_up_paths(const LookupArguments arguments) {
+/// Every thread of the grid calls it, in blocks of `kThreads`.
+template <int kThreads, bool kIsConstant>
+__device__ __forceinline__ void look_up(const LookupArguments& arguments) {
   __shared__ std::uint32_t keys[kKeyCount];
-  for (auto word = static_cast<int>(threadIdx.x); word < kKeyCount; word += kLookupThreads) {
+  for (auto word = static_cast<int>(threadIdx.x); word < kKeyCount; word += kThreads) {
     keys[word] = word_key(arguments.hash_seed, word);
   }
   __syncthreads();
@@ -126,13 +138,12 @@ __global__ void __launch_bounds__(kLookupThreads, 3)
   tree.keys = keys;
   const PackedBatch& batch = arguments.batch;
   const NoGuard guard{};
-  const Shortcut<WordBytes, NoGuard> shortcut(tree, guard, arguments.follows);
+  const Shortcut<WordBytes<kIsConstant>, NoGuard> shortcut(tree, guard, arguments.follows);
 
   static_assert(kTilePaths == 32, "a tile is a warp's");
   const int lane = static_cast<int>(threadIdx.x % kTilePaths);
-  const std::int64_t stride = std::int64_t{gridDim.x} * kLookupThreads;
-  for (std::int64_t path =
-           arguments.first_path + std::int64_t{blockIdx.x} * kLookupThreads + threadIdx.x;
+  const std::int64_t stride = std::int64_t{gridDim.x} * kThreads;
+  for (std::int64_t path = arguments.first_path + std::int64_t{blockIdx.x} * kThreads + threadIdx.x;
        path - lane < arguments.last_path; path += stride) {
     bool has_bad_offsets = false;
     std::int64_t answer = kUndecided;
@@ -153,6 +164,12 @@ __global__ void __launch_bounds__(kLookupThreads, 3)
                        (__any_sync(~0U, answer == kDamaged) ? kDamageFault : 0);
     if (lane == 0) arguments.faults[path / kTilePaths] = static_cast<std::uint8_t>(faults);
   }
+}
+
+// NOLINTNEXTLINE(misc-definitions-in-headers): one file includes it for each compiler.
+__global__ void __launch_bounds__(kLookupThreads, 3)
+    look_up_paths(const LookupArguments arguments) {
+  look_up<kLookupThreads, true>(arguments);
 }
 
 }  // namespace breakeven::detail::paths::cuda

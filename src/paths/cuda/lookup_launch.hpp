@@ -6,7 +6,18 @@
 
 namespace breakeven::detail::paths::cuda {
 
-/// Loads the kernel on the current device. It fails on a GPU that cannot run it.
+/// One block takes at most this many paths at a time from the mailbox.
+inline constexpr int kResidentLookupThreads = 512;
+
+struct LookupCommand {
+  std::uint64_t header;
+  LookupArguments arguments;
+};
+
+/// The kernel that takes those commands.
+const void* resident_lookup_kernel();
+
+/// Loads the kernels on the current device. It fails on a GPU that cannot run them.
 cudaError_t prepare_lookup();
 
 /// Queues the lookup of one path or more on `stream`, on the current device.

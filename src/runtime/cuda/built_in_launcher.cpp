@@ -15,11 +15,13 @@ constexpr double kLoadSeconds = 0.01;
 
 class BuiltInLauncher final : public Launcher {
  public:
-  BuiltInLauncher(BuiltInKernels& kernels, Backend& backend, QueueFunction queue)
+  BuiltInLauncher(BuiltInKernels& kernels, Backend& backend, QueueFunction queue,
+                  OfferFunction offer)
       : kernels_(kernels),
         device_(static_cast<CudaDevice&>(backend)),
         is_loaded_(kernels.are_loaded_on[static_cast<std::size_t>(backend.id().index())]),
-        queue_(std::move(queue)) {}
+        queue_(std::move(queue)),
+        offer_(std::move(offer)) {}
 
   [[nodiscard]] std::uint64_t key() const override { return hash_bytes(kernels_.name); }
   [[nodiscard]] bool is_prepared() const override { return is_loaded_; }
@@ -34,6 +36,8 @@ class BuiltInLauncher final : public Launcher {
   }
 
   void launch(Memory memory, Range items) override {
+    Dispatcher* dispatcher = offer_ ? device_.free_dispatcher() : nullptr;
+    if (dispatcher != nullptr && offer_(memory, items, *dispatcher)) return;
     const CudaDevice::Current current(device_);
     device_.check(queue_(memory, items, device_.stream(Lane::compute)), "a launch");
   }
@@ -43,13 +47,14 @@ class BuiltInLauncher final : public Launcher {
   CudaDevice& device_;
   std::atomic<bool>& is_loaded_;
   QueueFunction queue_;
+  OfferFunction offer_;
 };
 
 }  // namespace
 
 std::unique_ptr<Launcher> make_launcher(BuiltInKernels& kernels, Backend& backend,
-                                        QueueFunction queue) {
-  return std::make_unique<BuiltInLauncher>(kernels, backend, std::move(queue));
+                                        QueueFunction queue, OfferFunction offer) {
+  return std::make_unique<BuiltInLauncher>(kernels, backend, std::move(queue), std::move(offer));
 }
 
 }  // namespace breakeven::detail::cuda
