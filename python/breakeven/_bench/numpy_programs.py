@@ -4,15 +4,18 @@ import statistics
 from collections.abc import Callable, Iterator
 from functools import partial
 from importlib import resources
+from time import perf_counter
 from typing import Any
 
 import numpy as np
 
 from breakeven._bench import libraries
 from breakeven._bench.records import Case, Verdict, best, judge
-from breakeven._bench.timing import Contender, measure
+from breakeven._bench.timing import SLOW_SECONDS, Contender, measure
 from breakeven._bench.works import Reference
+from breakeven._core import _testing
 
+COMPILING_CALL_COUNT = 20
 NUMPY_IMPORT = "import numpy as np\n"
 SIZE_NAMES = ("small", "medium", "large")
 # The arguments of each program's `run`, a size and a number of steps, for each of the sizes.
@@ -44,6 +47,16 @@ def load(name: str, module: str) -> Program:
     return run
 
 
+def _compile_kernels(run: Program, size: tuple[int, int]) -> None:
+    """CuPy compiles all its kernels in the first call. Ours are compiled as they prove worth it."""
+    for index in range(COMPILING_CALL_COUNT):
+        start = perf_counter()
+        run(*size)
+        if perf_counter() - start > SLOW_SECONDS and index > 1:
+            break
+        _testing.finish_purchases()
+
+
 def _contender(name: str, module: str, size: tuple[int, int], reference: Reference) -> Contender:
     is_cupy = module == "cupy"
     download = (libraries.cupy() if is_cupy else libraries.numpy()).download
@@ -56,6 +69,8 @@ def _contender(name: str, module: str, size: tuple[int, int], reference: Referen
         elif result.shape != reference.expected.shape or not np.isfinite(result).all():
             raise ValueError("wrong result: another shape, or not finite")
 
+    if module != "numpy" and libraries.has_gpu():
+        _compile_kernels(run, size)
     return Contender(lambda _: download(run(*size)), lambda: None, check)
 
 

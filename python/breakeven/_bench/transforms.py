@@ -119,8 +119,11 @@ def with_transfers(quick: bool) -> Iterator[Case]:
             "NumPy fft": lambda: _by_numpy,
             "SciPy fft": partial(_scipy, "signal", "fftconvolve"),
             "SciPy overlap-add": partial(_scipy, "signal", "oaconvolve"),
-            "CuPy": partial(_cupy, "cupyx.scipy.signal", "convolve"),
+            "CuPy fft": partial(_cupy, "cupyx.scipy.signal", "fftconvolve"),
         }
+        # Its `convolve` chooses a method, but only along one axis.
+        name = "convolve" if a.ndim == 1 else "convolve2d"
+        loaders["CuPy"] = partial(_cupy, "cupyx.scipy.signal", name)
         if a.size * b.size <= MOST_DIRECT_PRODUCTS:
             loaders["direct"] = (
                 (lambda: np.convolve) if a.ndim == 1 else partial(_scipy, "signal", "convolve2d")
