@@ -46,14 +46,15 @@ def test_forms(device, name, dtype):
 
 
 @pytest.mark.sanitizer
-@pytest.mark.parametrize("dtype", ["int8", "int16", "float32"])
-def test_writes_touch_only_their_target(device, dtype):
-    a = ordinary((249, 137), dtype)
+@pytest.mark.parametrize("length", [249, 1101])
+@pytest.mark.parametrize("dtype", ITEM_SIZES)
+def test_writes_touch_only_their_target(device, dtype, length):
+    a = ordinary((length, 137), dtype)
     for start in range(1, 5):
-        expected = np.ones((139, 255), dtype)
+        expected = np.ones((139, length + 6), dtype)
         x = computed(expected)
-        x[1:-1, start : start + 249] = computed(a).T
-        expected[1:-1, start : start + 249] = a.T
+        x[1:-1, start : start + length] = computed(a).T
+        expected[1:-1, start : start + length] = a.T
         assert_same(x, expected)
 
 

@@ -17,7 +17,8 @@ constexpr std::int64_t kSlotBytes = 64;
 constexpr std::int64_t kPackBytes = 16;
 /// Rows up to this length get fewer slots, and so more lanes, whose loads coalesce.
 constexpr std::int64_t kLongestShortRow = 32;
-constexpr std::int64_t kShortRowSlots = 4;
+constexpr std::int64_t kShortRowSlots = 8;
+constexpr std::int64_t kUsualBlockThreads = 128;
 
 /// Prints a row program as statements. A result is `v3` where it is one value, and `a3` as slots.
 class Printer {
@@ -145,8 +146,8 @@ RowKernel::RowKernel(const RowLoop& loop) : loop_(loop) {
     if (operand.port == Input::kPositions || loop.row_stride(index) != 1) continue;
     moved_bytes = std::max(moved_bytes, item_size(operand.dtype));
   }
-  slot_count_ =
-      loop.row_length() <= kLongestShortRow ? kShortRowSlots : kSlotBytes / register_bytes;
+  slot_count_ = kSlotBytes / register_bytes;
+  if (loop.row_length() <= kLongestShortRow) slot_count_ = std::min(slot_count_, kShortRowSlots);
   width_ = std::min(kPackBytes / moved_bytes, slot_count_);
   holds_rows_ = loop.row_length() <= kMostLanes * slot_count_;
 }
@@ -196,7 +197,7 @@ Parameters RowKernel::parameters(Memory memory, Range items) const {
                             rows.size() > 1 ? rows.strides[index] : Shape{});
   }
   const std::int64_t lane_count = count_lanes();
-  const std::int64_t rows_per_block = std::max<std::int64_t>(kThreadsPerBlock / lane_count, 1);
+  const std::int64_t rows_per_block = std::max<std::int64_t>(kUsualBlockThreads / lane_count, 1);
   Words words{rows.size(), lane_count, is_packed ? 1 : 0};
   add_loops(words, rows);
   words.push_back(loop.row_length());

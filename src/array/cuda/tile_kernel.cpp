@@ -14,12 +14,15 @@ namespace {
 constexpr std::int64_t kLeastSize = 32768;
 constexpr std::int64_t kLeastRowLength = 16;
 constexpr std::int64_t kWordBytes = 4;
-/// Two padded tiles fit the shared memory that any block may have.
+constexpr std::int64_t kSectorBytes = 32;
+constexpr std::int64_t kWidestMargin = 8;
+/// Together they have to fit the shared memory that any block may have.
 constexpr std::size_t kMostTiles = 2;
 constexpr std::int64_t kMostLines = 1024;
 constexpr double kMostUnrolledWeight = 12;
 
-std::int64_t side_for(std::int64_t item_bytes) {
+std::int64_t side_for(std::int64_t item_bytes, std::size_t tile_count) {
+  if (item_bytes == 2 && tile_count == 1) return 128;
   return item_bytes == 1 ? 128 : item_bytes <= 4 ? 64 : 32;
 }
 
@@ -59,7 +62,7 @@ TileKernel::TileKernel(const ElementwiseLoop& loop, std::size_t across_axis,
   for (const std::size_t input : inputs_) {
     item_bytes = std::max(item_bytes, item_size(loop.expression.inputs[input].dtype));
   }
-  const std::int64_t side = side_for(item_bytes);
+  const std::int64_t side = side_for(item_bytes, inputs_.size());
   // A flatter tile suits few rows, such as the channels of a picture.
   const auto row_count = static_cast<std::uint64_t>(loop.space.lengths[across_axis]);
   row_count_ = std::clamp(static_cast<std::int64_t>(std::bit_ceil(row_count)), kWordBytes, side);
@@ -93,7 +96,7 @@ KernelSource TileKernel::source() const {
                 print_body(loop_.expression, loop_.space, loads),
                 fmt::format("TileParameters<Program, {}>", loop_.space.rank()),
                 fmt::format("run_tiles<{}, {}, {}, {}>", line_count_, row_count_,
-                            weight() > kMostUnrolledWeight ? 1 : 4, fmt::join(tiles, ", "))});
+                            weight() > kMostUnrolledWeight ? 1 : 8, fmt::join(tiles, ", "))});
 }
 
 Parameters TileKernel::parameters(Memory memory, Range items) const {
@@ -116,8 +119,14 @@ Parameters TileKernel::parameters(Memory memory, Range items) const {
       stride = -stride;
     }
   }
-  const std::int64_t margin =
-      width_ == 1 || is_aligned(loop.target, memory, width_, space.strides.back()) ? 0 : width_;
+  // A store of part of a sector is slow. Only long rows repay the wider margin that avoids it.
+  const std::int64_t alignment =
+      space.lengths.back() < 8 * line_count_
+          ? width_
+          : std::max(width_, std::min(kSectorBytes / item_size(loop.target.dtype), kWidestMargin));
+  const bool needs_margin =
+      alignment > 1 && !is_aligned(loop.target, memory, alignment, space.strides.back());
+  const std::int64_t margin = needs_margin ? alignment : 0;
   const std::int64_t tiles_along = divide_up(space.lengths.back() + margin, line_count_ - margin);
   const std::int64_t tiles_across = divide_up(space.lengths[across], row_count_);
   Words words{margin, tiles_along, tiles_across};

@@ -9,10 +9,12 @@
 // its lines, and then compute and store it along its rows, so both coalesce.
 //
 // Speed: bound by memory. Elements of one or two bytes move as aligned words of four, or the
-// instructions would be the limit. If the target's rows start within words, the tiles overlap by
-// `margin` lines, so that each row can shift its packs onto them.
+// instructions would be the limit. If the target's rows start within words or sectors, the tiles
+// overlap by `margin` lines, so that each row can shift its stores onto whole ones.
 //
 // Invariants:
+// - `margin` is 0, or a power of two from a pack's width up to 8. A thread's rows are a multiple of
+//   8 apart, and its lines of 4, so all of them are equally far from alignment.
 // - A word is loaded only if it holds an element of the input.
 // - Each target element has one writer, and the target is no transposed input.
 
@@ -45,9 +47,11 @@ struct Tile {
   static constexpr int kTurnCount = line_count * kWordsPerLine / kThreadsPerBlock;
 
   /// A word of padding after each pack's lines gives a warp's reads different banks.
+  static constexpr uint32_t start_of(uint32_t line) { return line * kWordsPerLine + line / width; }
+
   static __forceinline__ Word* line_at(int line) {
-    __shared__ Word words[line_count * kWordsPerLine + line_count / width];
-    return words + line * kWordsPerLine + static_cast<uint32_t>(line) / width;
+    __shared__ Word words[start_of(line_count)];
+    return words + start_of(line);
   }
 
   static __forceinline__ T read(int line, int row) {
@@ -58,40 +62,42 @@ struct Tile {
     }
   }
 
-  /// Loads the elements of a line from `first` on, of which `count` exist.
-  static __forceinline__ Word load_word(const T* first, int count) {
-    __builtin_assume(__isGlobal(first));
-    if constexpr (sizeof(T) >= 4) {
-      if (count <= 0) return {};
-      return is_whole_word(first) ? *reinterpret_cast<const Word*>(first) : bit_cast<Word>(*first);
-    } else {
-      const auto skipped_bytes = static_cast<int>(reinterpret_cast<uint64_t>(first) % 4);
-      const auto* words =
-          reinterpret_cast<const uint32_t*>(reinterpret_cast<const char*>(first) - skipped_bytes);
-      const bool needs_next =
-          skipped_bytes > 0 && skipped_bytes + count * static_cast<int>(sizeof(T)) > 4;
-      return __funnelshift_r(count > 0 ? words[0] : 0, needs_next ? words[1] : 0,
-                             8 * skipped_bytes);
-    }
-  }
-
   template <class Parameters, class Corner>
   static __forceinline__ void fill(const Parameters& parameters, const Corner& corner) {
     constexpr int kLinesPerTurn = kThreadsPerBlock / kWordsPerLine;
+    static_assert(kLinesPerTurn % kPerWord<T> == 0 && kLinesPerTurn % width == 0);
     const int first_line = static_cast<int>(threadIdx.x / kWordsPerLine);
     const int word = static_cast<int>(threadIdx.x % kWordsPerLine);
+    const int count = corner.row_end - word * kPerWord<T>;
+    if (count <= 0) return;
     const int64_t stride = parameters.loops.strides[input][Corner::kAlong];
     const T* first = reinterpret_cast<const T*>(parameters.operands.starts[input]) +
                      corner.offsets[input] + first_line * stride + word * kPerWord<T>;
-    Word loaded[kTurnCount];
+    // Narrow elements may straddle two words.
+    const int skipped =
+        static_cast<int>(reinterpret_cast<uint64_t>(first) / sizeof(T) % kPerWord<T>);
+    const bool needs_next = skipped > 0 && skipped + count > kPerWord<T>;
+    const bool is_whole = is_whole_word(first);
+    first -= skipped;
+    Word loaded[kTurnCount] = {};
+    Word next[kTurnCount] = {};
 #pragma unroll
     for (int turn = 0; turn < kTurnCount; ++turn, first += kLinesPerTurn * stride) {
+      __builtin_assume(__isGlobal(first));
+      const auto* words = reinterpret_cast<const Word*>(first);
       const bool exists = corner.has_line(first_line + turn * kLinesPerTurn);
-      loaded[turn] = load_word(first, exists ? corner.row_end - word * kPerWord<T> : 0);
+      if (exists && is_whole) loaded[turn] = words[0];
+      if (exists && needs_next) next[turn] = words[1];
+      if constexpr (kIsComplex<T>) {
+        if (exists && !is_whole) loaded[turn] = bit_cast<Word>(*first);
+      }
     }
 #pragma unroll
     for (int turn = 0; turn < kTurnCount; ++turn) {
-      line_at(first_line + turn * kLinesPerTurn)[word] = loaded[turn];
+      if constexpr (sizeof(T) < 4) {
+        loaded[turn] = __funnelshift_r(loaded[turn], next[turn], 8 * sizeof(T) * skipped);
+      }
+      line_at(first_line)[word + start_of(turn * kLinesPerTurn)] = loaded[turn];
     }
   }
 };
@@ -102,7 +108,9 @@ struct Corner {
   static constexpr int kAcross = rank - 2;
   static constexpr int kAlong = rank - 1;
 
-  __forceinline__ bool has_line(int line) const { return line >= first_line && line < line_end; }
+  __forceinline__ bool has_line(int line) const {
+    return static_cast<uint32_t>(line - first_line) < static_cast<uint32_t>(line_end - first_line);
+  }
 
   int64_t offsets[operand_count];
   int first_line;
@@ -157,9 +165,22 @@ struct TileCursor {
   int row;
 };
 
-template <int width, class Program, int rank, class Corner>
-__forceinline__ void compute_in_tile(const TileParameters<Program, rank>& parameters,
-                                     const Corner& corner, int line, int row) {
+template <class T, int width>
+__forceinline__ void store_whole(int64_t start, int64_t offset, Pack<T, width> pack) {
+  if constexpr (kIsComplex<T>) {
+    using Part = decltype(T::re);
+    if (is_whole_word(reinterpret_cast<const T*>(start))) {
+      return store<Part, 2, Step::unit>(start, 2 * offset, 1, bit_cast<Pack<Part, 2>>(pack));
+    }
+  }
+  store<T, width, Step::unit>(start, offset, 1, pack);
+}
+
+/// Computes the packs at `line` in every `row_step`-th row from `row` on.
+template <int width, int row_count, int row_step, int unroll_count, class Program, int rank,
+          class Corner>
+__forceinline__ void compute_down(const TileParameters<Program, rank>& parameters,
+                                  const Corner& corner, int line, int row) {
   constexpr int kTarget = Program::kInputCount;
   const auto& strides = parameters.loops.strides;
   int64_t offsets[kTarget + 1];
@@ -168,18 +189,17 @@ __forceinline__ void compute_in_tile(const TileParameters<Program, rank>& parame
     offsets[operand] = corner.offsets[operand] + row * strides[operand][rank - 2] +
                        line * (operand == kTarget ? 1 : strides[operand][rank - 1]);
   }
-  const TileCursor<decltype(parameters.loops.strides)> cursor{strides, line, row};
-  using T = typename Program::Result;
-  const auto pack = Program::template compute<width>(parameters.operands, cursor, offsets);
-  const int64_t start = parameters.operands.starts[kTarget];
-  if constexpr (kIsComplex<T>) {
-    using Part = decltype(T::re);
-    if (is_whole_word(reinterpret_cast<const T*>(start))) {
-      const auto parts = bit_cast<Pack<Part, 2>>(pack);
-      return store<Part, 2, Step::unit>(start, 2 * offsets[kTarget], 1, parts);
+#pragma unroll unroll_count
+  for (int step = 0; step < row_count; step += row_step) {
+    if (row + step >= corner.row_end) break;
+    const TileCursor<decltype(parameters.loops.strides)> cursor{strides, line, row + step};
+    store_whole(parameters.operands.starts[kTarget], offsets[kTarget],
+                Program::template compute<width>(parameters.operands, cursor, offsets));
+#pragma unroll
+    for (int operand = 0; operand <= kTarget; ++operand) {
+      offsets[operand] += row_step * strides[operand][rank - 2];
     }
   }
-  store<T, width, Step::unit>(start, offsets[kTarget], 1, pack);
 }
 
 template <int line_count, int row_count, int unroll_count, class... Tiles, class Program, int rank>
@@ -187,28 +207,31 @@ __forceinline__ void run_tiles(const TileParameters<Program, rank>& parameters) 
   constexpr int kTarget = Program::kInputCount;
   constexpr int kWidth = Program::kWidth;
   constexpr int kPacksPerRow = line_count / kWidth;
-  const int margin = kWidth > 1 ? static_cast<int>(parameters.margin) : 0;
+  constexpr int kMostRowThreads = kThreadsPerBlock / (row_count < 8 ? row_count : 8);
+  constexpr int kRowThreads = kPacksPerRow < kMostRowThreads ? kPacksPerRow : kMostRowThreads;
+  constexpr int kRowsPerTurn = kThreadsPerBlock / kRowThreads;
+  const int margin = static_cast<int>(parameters.margin);
   const auto corner = find_corner<line_count, row_count>(parameters, margin);
   (Tiles::fill(parameters, corner), ...);
   __syncthreads();
 
-  const auto first_element =
-      static_cast<uint32_t>(parameters.operands.starts[kTarget] / sizeof(typename Program::Result) +
-                            corner.offsets[kTarget]);
-  const auto row_stride = static_cast<uint32_t>(parameters.loops.strides[kTarget][rank - 2]);
-#pragma unroll unroll_count
-  for (int turn = 0; turn < row_count * kPacksPerRow / kThreadsPerBlock; ++turn) {
-    const uint32_t pack = turn * kThreadsPerBlock + threadIdx.x;
-    const auto row = static_cast<int>(pack / kPacksPerRow);
-    const int unshifted = static_cast<int>(pack % kPacksPerRow) * kWidth + margin;
-    const int line = unshifted - static_cast<int>((first_element + row * row_stride) % kWidth);
-    if (row >= corner.row_end || unshifted >= line_count) continue;
+  const int first_row = static_cast<int>(threadIdx.x / kRowThreads);
+  const auto first_element = static_cast<uint32_t>(
+      parameters.operands.starts[kTarget] / sizeof(typename Program::Result) +
+      corner.offsets[kTarget] + first_row * parameters.loops.strides[kTarget][rank - 2]);
+  const int shift = margin > 0 ? static_cast<int>(first_element & (margin - 1)) : 0;
+#pragma unroll 1
+  for (int unshifted = static_cast<int>(threadIdx.x % kRowThreads) * kWidth + margin;
+       unshifted < line_count; unshifted += kRowThreads * kWidth) {
+    const int line = unshifted - shift;
     if (line >= corner.first_line && line + kWidth <= corner.line_end) {
-      compute_in_tile<kWidth>(parameters, corner, line, row);
+      compute_down<kWidth, row_count, kRowsPerTurn, unroll_count>(parameters, corner, line,
+                                                                  first_row);
     } else if constexpr (kWidth > 1) {
 #pragma unroll 1
       for (int lane = 0; lane < kWidth; ++lane) {
-        if (corner.has_line(line + lane)) compute_in_tile<1>(parameters, corner, line + lane, row);
+        if (!corner.has_line(line + lane)) continue;
+        compute_down<1, row_count, kRowsPerTurn, 1>(parameters, corner, line + lane, first_row);
       }
     }
   }
