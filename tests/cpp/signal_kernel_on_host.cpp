@@ -8,6 +8,7 @@
 // The kernels need the intrinsics first.
 #include "warp_intrinsics.hpp"
 
+#include "array/signal/cuda/lines.cuh"
 #include "array/signal/cuda/tiles.cuh"
 
 namespace breakeven::detail::signal {
@@ -22,7 +23,7 @@ Axis valid(std::int64_t length, std::int64_t tap_count) {
 }
 
 /// Small whole numbers sum exactly in any order. Vectors of exact size let sanitizers see overruns.
-void expect_the_results_of_the_body(Geometry geometry, float fill, float last_tap) {
+void expect_the_results_of_the_body(bool is_tiled, Geometry geometry, float fill, float last_tap) {
   std::mt19937 engine(1);
   const auto numbers = [&](std::int64_t count) {
     std::vector<float> values(static_cast<std::size_t>(count));
@@ -38,8 +39,10 @@ void expect_the_results_of_the_body(Geometry geometry, float fill, float last_ta
   kernel.back() = last_tap;
   std::vector<float> results = numbers(geometry.result_count());
   SumProducts<float> body{{signal.data(), geometry, {fill, 0}}, kernel.data(), results.data()};
-  test::emulator::launch(static_cast<unsigned>(count_tiles(geometry)), kThreadsPerTile,
-                         [&] { sum_products_in_tiles(body); });
+  const std::int64_t block_count = is_tiled ? count_tiles(geometry) : count_stretches(geometry);
+  test::emulator::launch(static_cast<unsigned>(block_count), kThreadsPerTile, [&] {
+    is_tiled ? sum_products_in_tiles(body) : sum_products_in_lines(body);
+  });
 
   std::vector<float> expected(results.size());
   body.result = expected.data();
@@ -47,17 +50,26 @@ void expect_the_results_of_the_body(Geometry geometry, float fill, float last_ta
   EXPECT_EQ(results, expected);
 }
 
-TEST(SignalKernel, GivesTheResultsOfTheBodyAtAnyEdge) {
-  for (Geometry geometry :
-       {Geometry{{{}, full(40, 3), full(70, 5)}}, Geometry{{{}, full(5, 17), full(9, 33)}},
-        Geometry{{{}, valid(47, 16), valid(79, 16)}},
-        Geometry{{full(2, 2), valid(33, 1), full(30, 2)}, 2}}) {
-    expect_the_results_of_the_body(geometry, 0, INFINITY);
-    for (const Edge edge : {Edge::fill, Edge::wrap, Edge::symm}) {
-      geometry.edge = edge;
-      expect_the_results_of_the_body(geometry, 3, 1);
-    }
+void check_every_edge(bool is_tiled, Geometry geometry) {
+  expect_the_results_of_the_body(is_tiled, geometry, 0, INFINITY);
+  for (const Edge edge : {Edge::fill, Edge::wrap, Edge::symm}) {
+    geometry.edge = edge;
+    expect_the_results_of_the_body(is_tiled, geometry, 3, 1);
   }
+}
+
+TEST(SignalKernel, TilesGiveTheResultsOfTheBody) {
+  check_every_edge(true, {{{}, full(40, 3), full(70, 5)}});
+  check_every_edge(true, {{{}, full(5, 17), full(9, 33)}});
+  check_every_edge(true, {{{}, valid(47, 16), valid(79, 16)}});
+  check_every_edge(true, {{full(2, 2), valid(33, 1), full(30, 2)}, 2});
+}
+
+TEST(SignalKernel, LinesGiveTheResultsOfTheBody) {
+  check_every_edge(false, {{{}, {}, full(4000, 9)}});
+  check_every_edge(false, {{{}, {}, full(100, 275)}});
+  check_every_edge(false, {{{}, {}, valid(kStretchLength + 255, 256)}});
+  check_every_edge(false, {{full(1, 2), full(2, 2), valid(500, 3)}, 2});
 }
 
 }  // namespace

@@ -144,8 +144,8 @@ def test_nan_and_infinity_stay_local(device, bad, tap_count):
 
 @pytest.mark.sanitizer
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
-def test_volumes_and_wide_kernels_in_tiles(device, dtype):
-    for first, second in [((3, 40, 70), (2, 3, 4)), ((35, 66), (17, 19))]:
+def test_lines_volumes_and_wide_kernels(device, dtype):
+    for first, second in [((4000,), (300,)), ((3, 40, 70), (2, 3, 4)), ((35, 66), (17, 19))]:
         a, b = abs(sample(first, dtype)) + 1, sample(second, dtype, 1)
         result = be.signal.convolve(a, b, method="direct")
         assert_close(result, signal.convolve(a, b, method="direct"), "direct")

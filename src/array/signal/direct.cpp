@@ -33,8 +33,8 @@ void sum_products(Queue& queue, const Convolution& work, const Load& load) {
   }
   const SumProducts<T> body{signal, kernel, queue.output<T>(0)};
   if constexpr (BREAKEVEN_WITH_CUDA && std::is_floating_point_v<T>) {
-    if (!queue.is_host() && !queue.is_webgpu() && suits_tiles(work.geometry)) {
-      return queue.check(queue_tiles(body, queue.stream()));
+    if (!queue.is_host() && !queue.is_webgpu()) {
+      return queue.check(queue_products(body, queue.stream()));
     }
   }
   queue.for_each(work.geometry.result_count(), body,

@@ -16,8 +16,5 @@ BREAKEVEN_BOTH_PRECISIONS(fft::CopyHermitian);
 BREAKEVEN_BOTH_PRECISIONS(signal::GatherBlocks);
 BREAKEVEN_BOTH_PRECISIONS(signal::MultiplySpectra);
 BREAKEVEN_BOTH_PRECISIONS(signal::CollectResults);
-BREAKEVEN_BOTH_PRECISIONS(signal::SumProducts);
-BREAKEVEN_CUDA_BODY(signal::SumProducts<std::uint32_t>);
-BREAKEVEN_CUDA_BODY(signal::SumProducts<std::uint64_t>);
 
 }  // namespace breakeven::detail

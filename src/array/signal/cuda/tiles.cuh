@@ -36,14 +36,31 @@ inline std::int64_t count_tiles(const Geometry& geometry) {
          count_tiles(geometry.axes[1], kTileHeight) * count_tiles(geometry.axes[2], kTileWidth);
 }
 
+/// Adds the products of up to `kPatchSide` taps to a strip of neighbouring results.
+template <int step, int strip_length, class T>
+__device__ void slide(const T* elements, const T* taps, int tap_count, T (&sums)[strip_length]) {
+  T window[strip_length + kPatchSide - 1];
+#pragma unroll
+  for (int place = 0; place < strip_length - 1; ++place) window[place] = elements[place * step];
+#pragma unroll
+  for (int tap = 0; tap < kPatchSide; ++tap) {
+    if (tap >= tap_count) break;
+    window[tap + strip_length - 1] = elements[(tap + strip_length - 1) * step];
+#pragma unroll
+    for (int place = 0; place < strip_length; ++place) {
+      sums[place] = std::fma(window[tap + place], taps[tap], sums[place]);
+    }
+  }
+}
+
 /// What a block keeps in shared memory for one patch of the kernel.
 template <class T>
 struct Patch {
   static constexpr int kRowCount = kTileHeight + kPatchSide - 1;
   static constexpr int kColumnCount = kTileWidth + kPatchSide - 1;
 
-  T taps[kPatchSide][kPatchSide];
-  T elements[kRowCount][kColumnCount];
+  T taps[kPatchSide][kPatchSide];  ///< By column.
+  T elements[kRowCount * kColumnCount];
   const T* rows[kRowCount];            ///< Null for fill.
   std::int64_t columns[kColumnCount];  ///< Negative for fill.
 
@@ -66,34 +83,15 @@ struct Patch {
 #pragma unroll
       for (int turn = 0; turn < kTurnCount; ++turn) {
         const int y = warp + turn * kWarpCount;
-        if (y < kRowCount) elements[y][x] = loaded[turn];
-      }
-    }
-  }
-
-  __device__ void add_products(int height, int width, int row, int column,
-                               T (&sums)[kStripHeight]) const {
-#pragma unroll 1
-    for (int x = 0; x < width; ++x) {
-      T window[kStripHeight + kPatchSide - 1];
-#pragma unroll
-      for (int y = 0; y < kStripHeight - 1; ++y) window[y] = elements[row + y][column + x];
-#pragma unroll
-      for (int y = 0; y < kPatchSide; ++y) {
-        if (y >= height) break;
-        window[y + kStripHeight - 1] = elements[row + y + kStripHeight - 1][column + x];
-#pragma unroll
-        for (int step = 0; step < kStripHeight; ++step) {
-          sums[step] = std::fma(window[y + step], taps[y][x], sums[step]);
-        }
+        if (y < kRowCount) elements[y * kColumnCount + x] = loaded[turn];
       }
     }
   }
 };
 
-__device__ inline int patch_length(const Axis& axis, std::int64_t first) {
+__device__ inline int patch_length(const Axis& axis, std::int64_t first, int most = kPatchSide) {
   const std::int64_t left = axis.kernel_length - first;
-  return left < kPatchSide ? static_cast<int>(left) : kPatchSide;
+  return left < most ? static_cast<int>(left) : most;
 }
 
 template <class T>
@@ -122,8 +120,8 @@ __global__ void __launch_bounds__(kThreadsPerTile, sizeof(T) == 4 ? 4 : 3)
       for (std::int64_t x = 0; x < across.kernel_length; x += kPatchSide) {
         const int height = patch_length(down, y);
         const int width = patch_length(across, x);
-        const int tap_y = thread / kPatchSide;
-        const int tap_x = thread % kPatchSide;
+        const int tap_y = thread % kPatchSide;
+        const int tap_x = thread / kPatchSide;
         const std::int64_t tap_row = z * down.kernel_length + y + tap_y;
         const T tap = tap_y < height && tap_x < width
                           ? *(last_tap - (tap_row * across.kernel_length + x + tap_x))
@@ -137,9 +135,13 @@ __global__ void __launch_bounds__(kThreadsPerTile, sizeof(T) == 4 ? 4 : 3)
         }
         __syncthreads();
         patch.load_elements(height, width, body.signal.fill[0]);
-        patch.taps[tap_y][tap_x] = tap;
+        patch.taps[tap_x][tap_y] = tap;
         has_nonfinite_taps |= __syncthreads_or(!std::isfinite(tap)) != 0;
-        patch.add_products(height, width, row, column, sums);
+        const T* strip = patch.elements + row * Patch<T>::kColumnCount + column;
+#pragma unroll 1
+        for (int step = 0; step < width; ++step) {
+          slide<Patch<T>::kColumnCount>(strip + step, patch.taps[step], height, sums);
+        }
       }
     }
   }
