@@ -160,6 +160,18 @@ def test_what_wgsl_itself_gets_wrong(named):
     assert (be.asarray([-1], dtype=be.int32) % 3).tolist() == [2]
 
 
+def test_products_round_before_any_use(named):
+    a, b = (computed(ordinary(5000, seed=seed)) for seed in (0, 1))
+    x, y = np.asarray(a), np.asarray(b)
+    for work in (lambda a, b: a - a * b, lambda a, b: a - -(a * b), lambda a, b: (a + b) - a):
+        assert_same(work(a, b), work(x, y))
+
+
+def test_sums_keep_their_rounding_errors(named):
+    a = np.tile(np.float32([[2**25], [1], [-(2**25)]]), (1000, 2))
+    assert be.sum(be.asarray(a), axis=0).tolist() == [1000, 1000]
+
+
 def test_lists_and_comparisons_need_no_float64_arithmetic(named):
     assert (be.asarray([1 + 2j], dtype=be.complex64) * 2).tolist() == [2 + 4j]
     assert (be.arange(3) > 0.5).tolist() == [False, True, True]

@@ -97,6 +97,8 @@ class Gpu : public Backend {
   /// Commands are submitted in batches, at the latest by a `mark` or a `wait`. This notes how long
   /// the latest will take, and submits the batch if that is worth it.
   virtual void note_work(double seconds) = 0;
+  /// Likewise, but never submits.
+  virtual void note_unfinished_work(double seconds) = 0;
 };
 
 /// `backend` is a WebGPU device.

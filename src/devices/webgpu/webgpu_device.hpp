@@ -42,6 +42,7 @@ class WebGpuDevice final : public Gpu {
   void copy(void* target, const void* source, std::int64_t size_bytes) override;
   void zero(void* target, std::int64_t size_bytes) override;
   void note_work(double seconds) override;
+  void note_unfinished_work(double seconds) override { batch_seconds_ += seconds; }
 
   // For tests. Each needs a started device.
   void destroy() { driver_->destroy(); }

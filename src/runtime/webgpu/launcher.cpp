@@ -41,7 +41,10 @@ class ShaderLauncher final : public Launcher {
 
   void launch(Memory memory, Range items) override {
     queue_(gpu_, memory, items);
-    gpu_.note_work(gpu_.prior_seconds(task_.load) - gpu_.priors().dispatch_seconds);
+    const double seconds = gpu_.prior_seconds(task_.load) - gpu_.priors().dispatch_seconds;
+    // The next stage is short and follows at once, and is better off in the same submission.
+    if (!task_.is_last_stage) return gpu_.note_unfinished_work(seconds);
+    gpu_.note_work(seconds);
   }
 
  private:

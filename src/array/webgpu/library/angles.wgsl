@@ -56,10 +56,10 @@ fn sine_of(rest: f32, quarters: u32) -> f32 {
   return with_sign_flipped(select(near_sin(rest), near_cos(rest), (quarters & 1u) != 0u), quarters << 30u);
 }
 
-// For up to pi / 2 either way. One series is quicker than a choice of two.
+// The size of the sine, for up to pi / 2 either way. One series is quicker than a choice of two.
 fn wide_sin(r: f32) -> f32 {
   let z = r * r;
-  return clamp(fma(r, z * (-0.1666666 + z * (0.0083330665 + z * (-0.00019809595 + z * 2.605761e-06))), r), -1.0, 1.0);
+  return saturate(fma(abs(r), z * (-0.1666666 + z * (0.0083330665 + z * (-0.00019809595 + z * 2.605761e-06))), abs(r)));
 }
 
 fn sin_float32(x: f32) -> f32 {
@@ -67,9 +67,9 @@ fn sin_float32(x: f32) -> f32 {
     let angle = reduced_large_angle(abs_float32(x));
     return with_sign_flipped(sine_of(angle.rest, angle.quarters), bitcast<u32>(x));
   }
-  let shifted = opaque(fma(abs(x), 2 / PI, 2 * ROUNDER));  // This rounds to an even number.
-  let rest = less_quarters(abs(x), shifted - 2 * ROUNDER);
-  return with_sign_flipped(wide_sin(rest), bitcast<u32>(x) ^ (bitcast<u32>(shifted) << 31u));
+  let shifted = fma(abs(x), 2 / PI, 2 * ROUNDER);  // This rounds to an even number.
+  let rest = less_quarters(abs(x), opaque_difference(shifted, 2 * ROUNDER));
+  return with_sign_flipped(wide_sin(rest), bitcast<u32>(x) ^ bitcast<u32>(rest) ^ (bitcast<u32>(shifted) << 31u));
 }
 
 fn cos_float32(x: f32) -> f32 {
@@ -79,7 +79,8 @@ fn cos_float32(x: f32) -> f32 {
   }
   let shifted = opaque(opaque(fma(abs(x), 2 / PI, 1.0)) + 2 * ROUNDER);
   let rest = less_quarters(abs(x), opaque(shifted - 2 * ROUNDER) - 1.0);
-  return select(with_sign_flipped(wide_sin(rest), bitcast<u32>(shifted) << 31u), 1.0, abs(x) < 0x1p-12f);
+  let sign = bitcast<u32>(rest) ^ (bitcast<u32>(shifted) << 31u);
+  return select(with_sign_flipped(wide_sin(rest), sign), 1.0, abs(x) < 0x1p-12f);
 }
 
 fn tan_float32(x: f32) -> f32 {

@@ -36,8 +36,8 @@ fn bounded_expm1(x: f32) -> f32 {
 }
 
 fn exp_float32(x: f32) -> f32 {
-  let shifted = opaque(fma(x, LOG2_E, ROUNDER));
-  let k = shifted - ROUNDER;
+  let shifted = fma(x, LOG2_E, ROUNDER);
+  let k = opaque_difference(shifted, ROUNDER);
   let r = fma(k, -LN2_LOW, opaque(fma(k, -LN2_HIGH, x)));
   let series = 0.49999994 + r * (0.1666652 + r * (0.04166838 + r * (0.008368748 + r * 0.0013815223)));
   let usual = bitcast<f32>(bitcast<u32>(1.0 + r * (1.0 + r * series)) + (bitcast<u32>(shifted) << 23u));

@@ -4,8 +4,8 @@
 // A sum of float32 is carried as a float and the rounding errors so far.
 fn two_sum(a: f32, b: f32) -> vec2<f32> {
   let sum = opaque(a + b);
-  let part = opaque(sum - a);
-  return vec2(sum, opaque(a - opaque(sum - part)) + opaque(b - part));
+  let part = opaque_difference(sum, a);
+  return vec2(sum, -opaque(opaque_difference(opaque_difference(sum, part), a)) - opaque(opaque_difference(part, b)));
 }
 // As on CUDA, a pack is first summed in pairs.
 fn sum_of_pack(bits: array<u32, 4>, count: u32) -> f32 {

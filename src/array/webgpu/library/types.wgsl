@@ -17,7 +17,10 @@ const SIGN = 0x80000000u;
 const INFINITY = 0x7f800000u;
 
 // Drivers fuse and reorder arithmetic. They cannot across this, as they do not know of the zero.
-fn opaque(x: f32) -> f32 { return bitcast<f32>(bitcast<u32>(x) ^ parameters[0].x); }
+// It must not be an exclusive or, two of which cancel.
+fn opaque(x: f32) -> f32 { return bitcast<f32>(bitcast<u32>(x) | parameters[0].x); }
+// As opaque(a) - b for an `a` that is a sum, in one instruction.
+fn opaque_difference(a: f32, b: f32) -> f32 { return fma(a, opaque(1.0), -b); }
 fn infinity() -> f32 { return bitcast<f32>(INFINITY ^ parameters[0].x); }
 fn not_a_number() -> f32 { return bitcast<f32>(0x7fc00000u ^ parameters[0].x); }
 fn magnitude_bits(x: f32) -> u32 { return bitcast<u32>(x) & ~SIGN; }
