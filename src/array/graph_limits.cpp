@@ -75,6 +75,39 @@ bool is_read_below(const Node& node, const Source& leaf) {
   });
 }
 
+/// The pending values under a node that have several owners, inner ones first.
+using Shared = std::vector<std::pair<const std::shared_ptr<Value>*, long>>;
+
+/// Also counts the references to each from the nodes that it passes.
+void find_shared(const Node& node, Shared& shared) {
+  for (const Source& source : node.sources()) {
+    if (!source.value || !source.value->node) continue;
+    const auto is_same = [&](const auto& entry) { return *entry.first == source.value; };
+    if (source.value.use_count() == 1) {
+      find_shared(*source.value->node, shared);
+    } else if (const auto seen = std::ranges::find_if(shared, is_same); seen != shared.end()) {
+      ++seen->second;
+    } else {
+      find_shared(*source.value->node, shared);
+      shared.emplace_back(&source.value, 1);
+    }
+  }
+}
+
+/// A cut in the middle of a loop's body would leave the loop's variable pending, and all that led
+/// to it would be computed again. So a large part of `value` that others want goes instead.
+std::shared_ptr<Value> cut_within(const std::shared_ptr<Value>& value) {
+  if (!value || !value->node) return value;
+  Shared shared;
+  find_shared(*value->node, shared);
+  for (const auto& [part, reference_count] : shared) {
+    if (part->use_count() == reference_count) continue;
+    const Census census(*(*part)->node);
+    if ((*part)->node->node_count > kMostNodes / 2) return *part;
+  }
+  return value;
+}
+
 /// Returns the value whose computing best shrinks the graph under `node`; null if it is in bounds.
 std::shared_ptr<Value> next_to_compute(Node& node) {
   const StateLock lock;
@@ -85,7 +118,7 @@ std::shared_ptr<Value> next_to_compute(Node& node) {
     const bool is_pending = source.value && source.value->node;
     return is_pending ? source.value->node->node_count : 0;
   };
-  return std::ranges::max_element(node.sources(), {}, size)->value;
+  return cut_within(std::ranges::max_element(node.sources(), {}, size)->value);
 }
 
 /// Computed values that pending work reads. One that no array shows any more is an orphan.

@@ -76,6 +76,22 @@ def test_a_sum_of_500_arrays(device):
     assert_same(sum(be.asarray(array) for array in arrays), sum(arrays))
 
 
+@pytest.mark.parametrize("lead_count", range(8))
+def test_a_loop_is_cut_at_its_variable_wherever_the_limit_falls(host_device, lead_count):
+    a = ordinary(LARGE)
+    x = computed(a)
+    with be.explain() as report:
+        for _ in range(lead_count):
+            a, x = -a, -x
+        for _ in range(30):
+            a, x = chain(np, a), chain(be, x)
+        be.eval(x)
+    # 240 ops, of which a step takes at least the 56 of seven whole passes.
+    assert len(report.steps) <= 5, report
+    assert all("tanh float" in step.name for step in report.steps), report
+    np.testing.assert_allclose(np.asarray(x), a, atol=1e-5)
+
+
 def test_a_very_long_chain(device):
     x = be.ones(10, dtype=be.float64)
     expected = 1.0
