@@ -183,6 +183,20 @@ void consider_dividing(Decision& decision) {
       rival.price.is_ordered = note_loss(*rival.backend, *rival.launcher, host.score());
     }
     if (rival.price.seconds() > 0 && !rival.price.is_ordered) continue;
+    // The two compete for the host's memory, so sharing has a cost of its own, and may lose.
+    const double host_seconds = host.total_seconds();
+    const double own_seconds = rival.total_seconds() - rival.price.seconds();
+    Activity sharing = *rival.overlap;
+    sharing.family = "divided";
+    sharing.prior_seconds = host_seconds * own_seconds / (host_seconds + own_seconds);
+    const double seconds = predict_seconds(sharing);
+    const double best_seconds = std::min(host_seconds, own_seconds);
+    if (rival.price.seconds() == 0 && seconds > best_seconds &&
+        !is_due_for_probe(sharing, best_seconds, seconds - best_seconds)) {
+      continue;
+    }
+    rival.overlap = sharing;
+    decision.divided_seconds = seconds;
     decision.chosen = index;
     decision.cause = Cause::divided;
     return;

@@ -45,6 +45,7 @@ struct Decision {
   std::vector<Estimate> estimates;
   std::size_t chosen = 0;
   Cause cause = Cause::cheapest;
+  double divided_seconds = 0;  ///< For the whole task, with both devices ready.
 
   /// If the task is divided, the two work side by side once the accelerator's price is paid.
   [[nodiscard]] double predicted_seconds() const {
@@ -52,8 +53,7 @@ struct Decision {
     if (cause != Cause::divided) return plan.total_seconds();
     const double alone = estimates[0].total_seconds();
     const double delay = std::min(alone, plan.price.seconds());
-    const double other = plan.total_seconds() - plan.price.seconds();
-    return delay + (alone - delay) * other / (alone + other);
+    return delay + (1 - delay / alone) * divided_seconds;
   }
 
   [[nodiscard]] Estimate& choice() { return estimates[chosen]; }

@@ -129,7 +129,8 @@ void run_tile(const Product& product, Memory memory, std::int64_t batch_index, c
 
 void run_matmul(const Product& product, Memory memory, const Load& load) {
   const BlasThreads serial("matmul", 1);
-  const int width = std::min(useful_thread_count(core_seconds(load)), kMostBlasCallers);
+  // Each thread fetches and packs its own copy of much of the factors, so it needs twice the work.
+  const int width = std::min(useful_thread_count(core_seconds(load) / 2), kMostBlasCallers);
   const Grid grid(product, width);
   parallel_for(product.batch.size() * grid.count(), width, [&](Range pieces) {
     std::optional<ElementwiseRunner> epilogue;
