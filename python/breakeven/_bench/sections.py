@@ -58,19 +58,19 @@ class Section:
 # that follows the sections that time automatic placement.
 REPORT_SECTIONS = {
     "ceilings": Section(
-        ceilings.ceilings, "start-up, dispatch, memory, arithmetic and copies", weight=5
+        ceilings.ceilings, "start-up, dispatch, memory, arithmetic and copies", weight=4
     ),
     "latency": Section(latency.latency, "the distribution of single calls' times", weight=1.5),
     "curves": Section(
-        curves.ours, "each workload at each size, on each device and automatically", True, weight=18
+        curves.ours, "each workload at each size, on each device and automatically", True, weight=20
     ),
-    "techniques": Section(techniques.techniques, "each technique, on and off", weight=3),
+    "techniques": Section(techniques.techniques, "each technique, on and off", weight=2.5),
     "energy": Section(energy.energy, "the GPU's utilisation, throttling and energy", weight=3.5),
     "peers": Section(
         curves.peers, "the same workloads by NumPy, SciPy and the like", True, weight=4
     ),
     "first-calls": Section(
-        first_calls.first_calls, "their first call in a new process", True, weight=9
+        first_calls.first_calls, "their first call in a new process", True, weight=8
     ),
     "scripts": Section(scripts.scripts, "whole NumPy scripts, from process start", True, weight=8),
     "frameworks": Section(

@@ -99,8 +99,8 @@ def _limits(plan: Plan, device: str, seconds: float) -> Iterator[Case]:
     timings = measure([(name, partial(_doubling, device, 1))], seconds)
     yield Case(f"{device}: one op, awaited", timings, subject=f"{device} dispatch")
 
-    row_size = 10**5
-    row_count = plan.large_size // row_size * (1 if is_cpu or plan.is_thorough else 3)
+    row_size, is_roomy = 10**5, host_memory_bytes() > 12e9  # A server caches 100 MB and more.
+    row_count = plan.large_size // row_size * (3 if is_roomy and not plan.is_thorough else 1)
     size = row_size * row_count
     entries = [(name, partial(_doubling, device, row_size, row_count))]
     if is_cpu:

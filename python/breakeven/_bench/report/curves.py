@@ -22,20 +22,20 @@ EXPLAINED_RUN_COUNT = 3
 Race = Callable[[Case, Problem], None]
 
 
-def _order() -> list[tuple[str, int]]:
-    """Small sizes cost little, so they go first; then all workloads grow in step."""
+def _order(late_count: int) -> list[tuple[str, int]]:
+    """Each workload in turn, but for its last sizes, where all of them grow in step."""
     ranked = []
     for position, (subject, workload) in enumerate(WORKLOADS.items()):
         for index, size in enumerate(workload.all_sizes):
-            stage = max(index - len(workload.all_sizes), -7)
+            stage = max(index - len(workload.all_sizes), -2 * late_count - 1)
             ranked.append((index % 2, stage, position, size, subject))
     return [(subject, size) for *_, size, subject in sorted(ranked)]
 
 
-def _sweep(plan: Plan, race: Race, covers_all: bool) -> Iterator[Case]:
+def _sweep(plan: Plan, race: Race, late_count: int = 3, covers_all: bool = False) -> Iterator[Case]:
     """Leaves out a size that, judged by the one below it, would not fit the time or the memory."""
     costs: dict[str, dict[int, tuple[float, float]]] = {subject: {} for subject in WORKLOADS}
-    for subject, size in _order():
+    for subject, size in _order(late_count):
         workload = WORKLOADS[subject]
         if below := [done for done in costs[subject] if done < size]:
             seconds, size_bytes = costs[subject][max(below)]
@@ -43,7 +43,7 @@ def _sweep(plan: Plan, race: Race, covers_all: bool) -> Iterator[Case]:
             seconds *= growth**workload.time_power
             size_bytes *= growth**workload.memory_power * COPIES_IN_MEMORY
             if (
-                seconds > min(plan.seconds_left, plan.seconds / 10)
+                seconds > min(plan.seconds_left, plan.seconds / 7)
                 or size_bytes > host_memory_bytes()
             ):
                 continue
@@ -94,7 +94,7 @@ def ours(plan: Plan) -> Iterator[Case]:
             (f"breakeven {device}", partial(build, device))
             for device in [*plan.named_devices, "auto"]
         ]
-        seconds = min(plan.report_seconds / 4000, 0.1)
+        seconds = min(plan.report_seconds / 5000, 0.1)
         case.timings = measure(entries, seconds, round_count=5)
         auto, named = best(case.timings[-1:]), best(case.timings[:-1])
         # Among a hundred cases, the worst would otherwise be the one with the most noise.
@@ -122,7 +122,7 @@ def _peer(problem: Problem, make: Maker) -> Contender:
     return Contender(lambda inputs: function(*inputs), lambda: problem.inputs, problem.check)
 
 
-def _by_peers(plan: Plan, is_wanted: Callable[[str], bool]) -> Iterator[Case]:
+def _by_peers(plan: Plan, is_wanted: Callable[[str], bool], late_count: int) -> Iterator[Case]:
     # A peer leaves a workload at the size where it fails, or where the next would take too long.
     largest_sizes: dict[tuple[str, str], float] = {}
 
@@ -134,15 +134,15 @@ def _by_peers(plan: Plan, is_wanted: Callable[[str], bool]) -> Iterator[Case]:
         ]
         case.timings = measure(entries, min(plan.report_seconds / 8000, 0.05))
         for timing in case.timings:
-            room = plan.seconds / 100 / timing.median_seconds if timing.median_seconds else 0
+            room = plan.seconds / 60 / timing.median_seconds if timing.median_seconds else 0
             growth = room ** (1 / WORKLOADS[case.subject].time_power)
             largest_sizes[case.subject, timing.name] = case.size * growth
 
-    return _sweep(plan, race, covers_all=False)
+    return _sweep(plan, race, late_count)
 
 
 def peers(plan: Plan) -> Iterator[Case]:
-    return _by_peers(plan, lambda name: name not in FRAMEWORKS)
+    return _by_peers(plan, lambda name: name not in FRAMEWORKS, late_count=3)
 
 
 def frameworks(plan: Plan) -> Iterator[Case]:
@@ -151,4 +151,5 @@ def frameworks(plan: Plan) -> Iterator[Case]:
     installed = [name for name in names if find_spec(FRAMEWORKS[name])]
     if not installed:
         raise AbsentError(f"not installed: {', '.join(names)}")
-    return _by_peers(plan, installed.__contains__)
+    # Compiling is most of their time, so more sizes of a workload come almost free.
+    return _by_peers(plan, installed.__contains__, late_count=0)

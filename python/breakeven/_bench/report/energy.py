@@ -102,5 +102,5 @@ def energy(plan: Plan) -> Iterator[Case]:
         timings = [Timing.of(f"breakeven {gpu}, resident", samples)]
         title = f"{subject} of {size:,} {workload.unit}"
         yield Case(title, timings, notes=reasons, subject=subject, size=size, figures=figures)
-        if plan.seconds_left < seconds:
+        if plan.seconds_left < 0:
             return

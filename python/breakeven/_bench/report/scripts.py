@@ -1,5 +1,6 @@
 """Whole NumPy scripts with only their import changed, from process start, with an empty cache."""
 
+import statistics
 import tempfile
 import time
 from collections.abc import Iterator
@@ -35,12 +36,23 @@ def _run(name: str, module: str, size: int, steps: int) -> tuple[float, float, l
         return time.perf_counter() - start, work_seconds, some
 
 
-def _case(name: str, size: int, steps: int, seconds: float) -> Case:
+def _allowed_seconds(samples: dict[str, list[float]]) -> float:
+    return ALLOWED_FACTOR * statistics.median(samples["NumPy"]) + ALLOWED_SECONDS
+
+
+def _needs_more(samples: dict[str, list[float]], end: float, plan: Plan) -> bool:
+    """Starting a process varies by as much as is allowed, so a miss needs several samples."""
+    ours = samples["breakeven"]
+    is_doubtful = statistics.median(ours) > _allowed_seconds(samples) and len(ours) < 5
+    return len(ours) < 7 and (time.monotonic() < end or (is_doubtful and plan.seconds_left > 0))
+
+
+def _case(name: str, size: int, steps: int, plan: Plan) -> Case:
     case = Case(f"{name} {size:,} x{steps}", subject=name, size=size)
     samples: dict[str, list[float]] = {label: [] for label in MODULES}
-    end = time.monotonic() + seconds
+    end = time.monotonic() + plan.seconds / 50
     try:
-        while not samples["NumPy"] or (len(samples["NumPy"]) < 7 and time.monotonic() < end):
+        while not samples["NumPy"] or _needs_more(samples, end, plan):
             theirs, ours = (_run(name, module, size, steps) for module in MODULES.values())
             Reference(None, np.array(theirs[2]), TOLERANCE).check(np.array(ours[2]))
             samples["NumPy"].append(theirs[0])
@@ -50,7 +62,7 @@ def _case(name: str, size: int, steps: int, seconds: float) -> Case:
         case.timings = [failure("breakeven", error)]
         return case
     case.timings = [Timing.of(label, samples[label]) for label in MODULES]
-    allowed = ALLOWED_FACTOR * float(np.median(samples["NumPy"])) + ALLOWED_SECONDS
+    allowed = _allowed_seconds(samples)
     case.verdicts = [judge("time / allowed", case.seconds_of("breakeven"), allowed, "at most", 1)]
     return case
 
@@ -69,6 +81,6 @@ def scripts(plan: Plan) -> Iterator[Case]:
             if firsts and expected_seconds > plan.seconds_left:
                 continue
             size, steps = sizes[index]
-            case = _case(name, size, steps * factor, plan.seconds / 50)
+            case = _case(name, size, steps * factor, plan)
             firsts.setdefault(name, case)
             yield case

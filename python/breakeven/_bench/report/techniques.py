@@ -1,16 +1,18 @@
 """What each technique buys: the same work with it, and with it alone switched off."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 
-from breakeven._bench.records import NOT_RUN, Case
+import numpy as np
+
+import breakeven as be
+from breakeven._bench.records import NOT_RUN, Case, Timing
 from breakeven._bench.report import contenders
 from breakeven._bench.report.plan import Plan
 from breakeven._bench.report.problems import Problem
 from breakeven._bench.report.workloads import WORKLOADS
-from breakeven._bench.timing import AbsentError, Contender, measure
+from breakeven._bench.timing import Contender, measure
 from breakeven._core import _testing
 
 GRACE_SECONDS = (
@@ -38,7 +40,7 @@ def _trials(large: int) -> list[Trial]:
         Trial("Batching", "a dispatch a block", "batching", "bgzf", read_bytes),
         Trial("Batching", "a dispatch for 32 paths", "batching", "paths", path_count),
         Trial("Vector loads", "an element a thread", "vector loads", "add", large),
-        Trial("Overlap", "upload, run, then download", "overlap", "chain", large // 3, trip),
+        Trial("Overlap", "upload, run, then download", "overlap", "chain", large // 3, _from_host),
         Trial("Resident kernel", "a launch for each op", "resident kernel", "add", 1000),
         Trial(
             "Last stage on the GPU",
@@ -58,22 +60,25 @@ def _sum_as_number(problem: Problem, device: str) -> Contender:
     return replace(contender, call=lambda inputs: float(function(*inputs)))
 
 
-def _switched_off(trial: Trial, problem: Problem, device: str) -> Contender:
-    contender = trial.way(problem, device)
+def _from_host(problem: Problem, device: str) -> Contender:
+    """On a named device `asarray` would upload at once, and leave less to overlap."""
+    function = problem.ours()
+    return replace(
+        contenders.round_trip(problem, device),
+        prepare=lambda: [be.asarray(array, device="cpu") for array in problem.inputs],
+        call=lambda inputs: np.asarray(function(*inputs)),
+    )
 
-    @contextmanager
-    def context() -> Iterator[None]:
-        try:
-            before = _testing.set_switch(trial.switch, False)
-        except ValueError as error:
-            raise AbsentError("this build does not have it") from error
-        try:
-            with contender.context():
-                yield
-        finally:
-            _testing.set_switch(trial.switch, before)
 
-    return replace(contender, context=context)
+def _on_and_off(trial: Trial, problem: Problem, device: str, seconds: float) -> list[Timing]:
+    build = partial(trial.way, problem, device)
+    timings = measure([(f"breakeven {device}", build)], seconds)
+    # It stays off between calls too, which is when results are freed.
+    _testing.set_switch(trial.switch, False)
+    try:
+        return timings + measure([(f"breakeven {device}, off", build)], seconds)
+    finally:
+        _testing.set_switch(trial.switch, True)
 
 
 def techniques(plan: Plan) -> Iterator[Case]:
@@ -88,13 +93,9 @@ def techniques(plan: Plan) -> Iterator[Case]:
         problem = workload.make(trial.size)
         work = f"{trial.workload} of {trial.size:,} {workload.unit}"
         for device in devices:
-            entries: list[tuple[str, Callable[[], Contender]]] = [
-                (f"breakeven {device}", partial(trial.way, problem, device)),
-                (f"breakeven {device}, off", partial(_switched_off, trial, problem, device)),
-            ]
             yield Case(
                 f"{trial.technique}: {work} on {device}",
-                measure(entries, min(plan.report_seconds / 2500, 0.2)),
+                _on_and_off(trial, problem, device, min(plan.report_seconds / 2500, 0.2)),
                 notes=[trial.without],
                 subject=trial.technique,
                 size=trial.size,
