@@ -9,6 +9,7 @@
 #include "array_type.hpp"
 #include "breakeven/errors.hpp"
 #include "conversion.hpp"
+#include "ctrl_c.hpp"
 #include "dtypes.hpp"
 #include "interpreter.hpp"
 #include "module.hpp"
@@ -89,12 +90,14 @@ void fill_buffer(PyObject* self, Py_buffer& buffer, int flags) {
 
 int get_buffer(PyObject* self, Py_buffer* buffer, int flags) {
   buffer->obj = nullptr;
-  return guarded(
+  const int status = guarded(
       [&] {
         fill_buffer(self, *buffer, flags);
         return 0;
       },
       -1);
+  note_export(self, status != 0);
+  return status;
 }
 
 void release_buffer(PyObject* /*self*/, Py_buffer* buffer) {
@@ -143,7 +146,7 @@ bool is_numpy_scalar(nb::handle object) {
 /// Returns a buffer over `self`'s memory in which bfloat16 shows as uint16.
 nb::object host_bits(Self self) {
   if (self.array().dtype() != DType::bfloat16)
-    return checked(PyMemoryView_FromObject(self.object.ptr()));
+    return checked(memory_view_of(self.object.ptr()).release().ptr());
   MemoryView view = share(self.array());
   view.dtype = DType::uint16;
   return checked(PyMemoryView_FromObject(nb::cast(wrap(std::move(view), Device::cpu())).ptr()));

@@ -7,6 +7,8 @@
 #include "breakeven/bgzf.hpp"
 #include "breakeven/errors.hpp"
 #include "breakeven/linalg.hpp"
+#include "core/interruption.hpp"
+#include "ctrl_c.hpp"
 #include "module.hpp"
 #include "paths.hpp"
 
@@ -65,6 +67,8 @@ void set_linalg_error(const std::exception& error) {
 void set_error(const std::exception& error) {
   if (const auto* file_error = dynamic_cast<const FileError*>(&error)) {
     set_file_error(*file_error);
+  } else if (is<detail::Interrupted>(error)) {
+    set_keyboard_interrupt();
   } else if (is<linalg::LinAlgError>(error)) {
     set_linalg_error(error);
   } else if (const nb::object text = nb::steal(decode(error.what())); text.is_valid()) {
@@ -134,6 +138,8 @@ void bind_errors(nb::module_& module) {
     try {
       std::rethrow_exception(pending);
     } catch (const Error& error) {
+      set_error(error);
+    } catch (const detail::Interrupted& error) {
       set_error(error);
     }
   });

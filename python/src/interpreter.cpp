@@ -8,6 +8,8 @@
 #include <thread>
 
 #include "core/blocking.hpp"
+#include "core/interruption.hpp"
+#include "ctrl_c.hpp"
 #include "errors.hpp"
 #include "module.hpp"
 #include "runtime/lifecycle.hpp"
@@ -69,10 +71,15 @@ struct ParkIfUnwound {
   }
 };
 
-void* release_gil() { return holds_gil() ? PyEval_SaveThread() : nullptr; }
+void* release_gil() {
+  if (!holds_gil()) return nullptr;
+  listen_for_ctrl_c();
+  return PyEval_SaveThread();
+}
 
 void restore_gil(void* state) {
   if (state == nullptr) return;
+  stop_listening_for_ctrl_c();
   ParkIfUnwound guard;
   PyEval_RestoreThread(static_cast<PyThreadState*>(state));
   repay_dropped_loans();
@@ -88,6 +95,7 @@ std::shared_ptr<void> python_owner(void* resource, void (*release)(void*)) {
 void call_with_gil(const std::function<void()>& body) {
   std::exception_ptr error;
   ParkIfUnwound guard;
+  const auto whole = detail::deaf();  // Python itself answers Ctrl-C in there.
   const PyGILState_STATE state = PyGILState_Ensure();
   try {
     body();
@@ -103,6 +111,7 @@ void bind_interpreter(nb::module_& /*module*/) {
   detail::set_blocking_hooks({.enter = release_gil, .leave = restore_gil});
   nb::module_::import_("atexit").attr("register")(nb::cpp_function([] {
     exiting = true;
+    detail::raise_signal(detail::Signal::exit);
     detail::settle_for_exit();
     repay_dropped_loans();
   }));

@@ -5,6 +5,7 @@
 
 #include "array/value.hpp"
 #include "conversion.hpp"
+#include "ctrl_c.hpp"
 #include "numpy_array.hpp"
 #include "runtime/locks.hpp"
 
@@ -67,7 +68,7 @@ std::int64_t passing_use_count(const Array& array) {
 PyObject* borrow_host(Handle& handle) {
   // NumPy would swallow an error of the buffer protocol, such as a MemoryError.
   const nb::object native = nb::borrow(handle.native);
-  const nb::object buffer = nb::steal(PyMemoryView_FromObject(native.ptr()));
+  const nb::object buffer = memory_view_of(native.ptr());
   if (!buffer.is_valid()) {
     if (PyErr_ExceptionMatches(PyExc_ValueError) == 0) throw nb::python_error();
     PyErr_Clear();  // It is shared on a GPU, and `__array__` has an answer to that.

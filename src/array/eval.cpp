@@ -5,6 +5,7 @@
 
 #include "array/compute.hpp"
 #include "array/graph.hpp"
+#include "core/interruption.hpp"
 #include "devices/gathering.hpp"
 #include "runtime/completion.hpp"
 #include "runtime/locks.hpp"
@@ -51,7 +52,11 @@ struct Future::State {
   void run() {
     std::exception_ptr thrown;
     try {
+      const detail::HeedScope scope({.between_steps = detail::Signal::exit});
       finish(values);
+    } catch (const detail::Interrupted&) {
+      is_abandoned = true;
+      return completion.finish();
     } catch (...) {
       thrown = std::current_exception();
     }
@@ -68,6 +73,7 @@ struct Future::State {
   Values values;
   detail::Completion completion;
   std::exception_ptr error;
+  bool is_abandoned = false;  ///< At exit. An exit handler may yet ask for the result.
 };
 
 void eval(std::span<const Array> arrays) { finish(unfinished_values(arrays)); }
@@ -102,6 +108,7 @@ bool Future::wait_for(double seconds) const {
 void Future::result() const {
   while (!wait_for(std::numeric_limits<double>::infinity())) {
   }
+  if (state_->is_abandoned) finish(state_->values);
   if (state_->error) std::rethrow_exception(state_->error);
 }
 

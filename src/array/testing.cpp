@@ -15,8 +15,10 @@
 namespace breakeven::detail {
 namespace {
 
+constinit std::atomic<std::uint8_t> simulated_index{0};
+
 SimulatedDevice& simulated() {
-  return static_cast<SimulatedDevice&>(backend_for(Device(DeviceKind::simulated)));
+  return static_cast<SimulatedDevice&>(backend_for(Device(DeviceKind::simulated, simulated_index)));
 }
 
 }  // namespace
@@ -27,6 +29,8 @@ Device simulate_device(bool automatic) {
   set_automatic(simulated(), automatic);
   return simulated().id();
 }
+
+void select_simulated_device(std::uint8_t index) { simulated_index = index; }
 
 void inject_fault(const std::string& operation, std::int64_t successes) {
   const EngineLock lock;
@@ -47,6 +51,8 @@ void set_simulated_capacity(std::int64_t size_bytes) {
   trim_pools();
   simulated().set_capacity(size_bytes);
 }
+
+void set_simulated_speed(double factor) { simulated().set_speed(factor); }
 
 void offer_webgpu(bool automatic) {
   const EngineLock lock;
@@ -89,6 +95,7 @@ std::map<std::string, std::int64_t> counters() {
           {"queued_commands", dispatch_totals.queued_commands},
           {"shifts", dispatch_totals.shifts},
           {"graph_launches", dispatch_totals.graph_launches},
+          {"faults", simulated().fault_count()},
           {"tasks", totals.tasks},
           {"uploads", totals.uploads},
           {"downloads", totals.downloads},

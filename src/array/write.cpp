@@ -5,8 +5,10 @@
 #include "array/elementwise_task.hpp"
 #include "array/graph.hpp"
 #include "core/fail.hpp"
+#include "runtime/device_choice.hpp"
 #include "runtime/engine.hpp"
 #include "runtime/locks.hpp"
+#include "runtime/residency.hpp"
 
 namespace breakeven::detail {
 namespace {
@@ -133,7 +135,7 @@ void write_in_place(const Array& target, std::unique_ptr<Node> node) {
   if (write_at_once(target, node)) return;
   const EngineLock engine_lock;
   Storage& storage = *Access::storage(target);
-  const Device device = node->device;
+  Device device = node->device;
   for (;;) {
     if (!is_blank(storage)) compute(*current_value(storage));
     const Fusion fusion = fuse_after_dependencies(*node);
@@ -151,6 +153,11 @@ void write_in_place(const Array& target, std::unique_ptr<Node> node) {
       node = copy_node(materialize(std::move(node)), target.shape(), device);
     } else {
       const bool covers_all = target.size() * item_size(value->dtype) == value->buffer.size_bytes();
+      if (!covers_all && !allows_host(device) && is_shared_on_host(*value)) {
+        device = Device::cpu();
+        node = copy_node(materialize(std::move(node)), target.shape(), device);
+        continue;
+      }
       run(ElementwiseTask(fusion, target.shape(),
                           {&value->buffer, Access::strides(target), Access::offset(target),
                            !covers_all && !value->node}),
@@ -164,6 +171,11 @@ void write_in_place(const Array& target, std::unique_ptr<Node> node) {
 }
 
 }  // namespace
+
+bool is_shared_on_host(const Value& value) {
+  const Backend* home = home_of(value.buffer);
+  return home != nullptr && home->shares_host_memory();
+}
 
 void check_writable(std::string_view op, const Array& target) {
   if (!Access::is_writable(target)) {

@@ -30,4 +30,8 @@ void write(const Array& target, std::unique_ptr<Node> node);
 /// that read it or else by copying it. Needs the engine lock.
 void make_exclusive(Storage& storage, Device device, Purpose purpose);
 
+/// If so, only the CPU may write a part of it. A GPU would send back all of it, and so undo what
+/// others wrote meanwhile.
+bool is_shared_on_host(const Value& value);
+
 }  // namespace breakeven::detail

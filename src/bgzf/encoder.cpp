@@ -8,6 +8,7 @@
 #include "bgzf/locator.hpp"
 #include "core/blocking.hpp"
 #include "core/fail.hpp"
+#include "core/interruption.hpp"
 
 namespace breakeven::detail::bgzf {
 namespace {
@@ -98,7 +99,10 @@ void Encoder::write(ByteSpan plain) {
     blocking.emplace();
     expected_bytes_ = std::max<std::int64_t>(expected_bytes_, std::ssize(plain));
   }
+  // Being stopped spoils a file, which only a long wait justifies.
+  const bool may_stop = std::ssize(plain) > 2 * kMostBatchBytesPerThread;
   while (!plain.empty()) {
+    if (may_stop) stop_between_steps();
     const WritableSpan target = room();
     const std::size_t count = std::min(target.size(), plain.size());
     std::memcpy(target.data(), plain.data(), count);

@@ -4,6 +4,7 @@
 #include "breakeven/bgzf.hpp"
 #include "breakeven/creation.hpp"
 #include "runtime/engine.hpp"
+#include "runtime/fall_back.hpp"
 #include "runtime/locks.hpp"
 #include "runtime/residency.hpp"
 
@@ -14,10 +15,10 @@ namespace {
 /// Some text, with the number of line feeds before each of its tiles.
 class CountedText {
  public:
-  explicit CountedText(const Array& text)
+  CountedText(const Array& text, Device device)
       : owner_(device_of(text)),
         bytes_(text),
-        place_(owner_.is_auto() ? bytes_.accelerator().value_or(Device::cpu()) : owner_),
+        place_(device.is_auto() ? bytes_.accelerator().value_or(Device::cpu()) : device),
         counts_(8 * (divide_up(text.size(), kTextTileBytes) + 1)) {
     KernelTask task("count lines in", text.size(), {Kernel::count_lines, {}}, bytes_);
     task.ports.push_back({&counts_, Use::write});
@@ -58,17 +59,21 @@ class CountedText {
 Array bgzf::line_offsets(const Array& text) {
   const Array bytes = detail::bgzf::contiguous_bytes("bgzf.line_offsets", text);
   if (bytes.size() == 0) return zeros({1}, DType::int64, detail::device_of(bytes));
-  detail::bgzf::CountedText counted(bytes);
-  return counted.derive("line offsets of", detail::bgzf::Kernel::line_offsets,
-                        counted.line_count() + 1);
+  return detail::falling_back_to_cpu(detail::device_of(bytes), [&](Device device) {
+    detail::bgzf::CountedText counted(bytes, device);
+    return counted.derive("line offsets of", detail::bgzf::Kernel::line_offsets,
+                          counted.line_count() + 1);
+  });
 }
 
 Array bgzf::line_numbers(const Array& text) {
   detail::checked_size("bgzf.line_numbers", text.shape(), item_size(DType::int64));
   const Array bytes = detail::bgzf::contiguous_bytes("bgzf.line_numbers", text);
   if (bytes.size() == 0) return zeros({0}, DType::int64, detail::device_of(bytes));
-  return detail::bgzf::CountedText(bytes).derive("line numbers of",
-                                                 detail::bgzf::Kernel::line_numbers, bytes.size());
+  return detail::falling_back_to_cpu(detail::device_of(bytes), [&](Device device) {
+    return detail::bgzf::CountedText(bytes, device)
+        .derive("line numbers of", detail::bgzf::Kernel::line_numbers, bytes.size());
+  });
 }
 
 }  // namespace breakeven

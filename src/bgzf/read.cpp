@@ -10,7 +10,9 @@
 #include "breakeven/eval.hpp"
 #include "breakeven/interop.hpp"
 #include "core/blocking.hpp"
+#include "core/interruption.hpp"
 #include "runtime/device_choice.hpp"
+#include "runtime/fall_back.hpp"
 
 namespace breakeven::detail::bgzf {
 namespace {
@@ -39,6 +41,7 @@ Array read_by_stream(InputFile& input, const ReadOptions& options, Demand demand
   std::vector<Array> parts;
   Stream stream(input, options, demand);
   while (std::optional<Piece> piece = stream.next()) {
+    stop_between_steps();
     if (piece->plain.size() > 0) parts.push_back(std::move(piece->plain));
   }
   return join(parts, *options.device);
@@ -93,9 +96,10 @@ Array decompress_array(const Array& packed, const ReadOptions& options) {
   const Subject subject{std::string(kDecompress), {}};
   if (!is_on_host(packed)) eval(packed);
   if (packed.size() > 0 && is_on_gpu(packed)) {
-    if (const auto blocks = find_blocks_on_device(packed); blocks && !blocks->empty()) {
-      return inflate_whole(subject, packed, *blocks, options);
-    }
+    const auto blocks = falling_back_to_cpu(*options.device, [&](Device device) {
+      return device == *options.device ? find_blocks_on_device(packed) : std::nullopt;
+    });
+    if (blocks && !blocks->empty()) return inflate_whole(subject, packed, *blocks, options);
   }
   // Memory that is shared on a GPU cannot be shared on the host too, but a copy can.
   HostView host = peek_at(packed, {0, packed.size()});

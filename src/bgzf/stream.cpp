@@ -9,6 +9,7 @@
 #include "bgzf/threads.hpp"
 #include "core/blocking.hpp"
 #include "core/fail.hpp"
+#include "core/interruption.hpp"
 #include "devices/registry.hpp"
 #include "runtime/device_choice.hpp"
 #include "runtime/recorder.hpp"
@@ -189,6 +190,7 @@ std::optional<Piece> Stream::next() {
   std::optional<Piece> piece;
   try {
     const BlockingScope blocking;
+    const auto whole_piece = deaf();
     if (stages_->is_lost()) recover_from_fork();
     piece = stages_->take_piece();
   } catch (...) {

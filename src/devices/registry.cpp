@@ -37,7 +37,7 @@ class AbsentDevice final : public Backend {
 
 Backend* make_backend(Device device) {
   if (device == Device::cpu()) return new CpuDevice();
-  if (device == Device(DeviceKind::simulated)) return new SimulatedDevice();
+  if (device.kind() == DeviceKind::simulated) return new SimulatedDevice(device);
   if (device.kind() == DeviceKind::webgpu) {
 #if BREAKEVEN_WITH_WEBGPU
     return new webgpu::WebGpuDevice(device);
@@ -82,6 +82,22 @@ std::vector<Backend*>& automatic() {
   return backends;
 }
 
+/// Returns every CUDA device, or null while the driver that counts them is not loaded.
+const std::vector<Backend*>* cuda_backends() {
+  static constinit std::atomic<const std::vector<Backend*>*> counted{nullptr};
+#if BREAKEVEN_WITH_CUDA
+  if (counted == nullptr && cuda::driver_was_loaded()) {
+    auto backends = std::make_unique<std::vector<Backend*>>();
+    for (int index = 0; index < cuda::device_count(); ++index) {
+      backends->push_back(&backend_for(Device(DeviceKind::cuda, static_cast<std::uint8_t>(index))));
+    }
+    const std::vector<Backend*>* none = nullptr;
+    if (counted.compare_exchange_strong(none, backends.get())) return backends.release();
+  }
+#endif
+  return counted;
+}
+
 }  // namespace
 
 Backend& cpu_backend() { return backend_for(Device::cpu()); }
@@ -106,10 +122,11 @@ std::vector<Backend*> known_backends() {
 
 const std::vector<Backend*>& automatic_accelerators() {
   const std::vector<Backend*>& usual = automatic();
-  if (usual.size() != 1 || usual[0]->id().kind() != DeviceKind::cuda ||
-      usual[0]->state() != DeviceState::unusable || fork_generation() > 0) {
-    return usual;
-  }
+  if (usual.size() != 1 || usual[0]->id().kind() != DeviceKind::cuda) return usual;
+  const std::vector<Backend*>* all = cuda_backends();
+  const std::vector<Backend*>& gpus = all != nullptr && all->size() > 1 ? *all : usual;
+  const auto is_unusable = [](const Backend* gpu) { return gpu->state() == DeviceState::unusable; };
+  if (!std::ranges::all_of(gpus, is_unusable) || fork_generation() > 0) return gpus;
   // CUDA cannot serve after all, as without NVRTC.
   static const auto& widened = *[&] {
     auto* backends = new std::vector<Backend*>(usual);

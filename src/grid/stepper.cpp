@@ -9,9 +9,11 @@
 #include "array/compute.hpp"
 #include "array/graph.hpp"
 #include "breakeven/creation.hpp"
+#include "core/interruption.hpp"
 #include "core/system.hpp"
 #include "devices/cpu/cpu_device.hpp"
 #include "devices/registry.hpp"
+#include "devices/spare.hpp"
 #include "grid/diffuse_task.hpp"
 #include "runtime/cost_model.hpp"
 #include "runtime/device_choice.hpp"
@@ -95,6 +97,7 @@ Outlook outlook_for(const Array& grid, Device device) {
   if (!device.is_auto()) return {&backend_for(device)};
   Outlook outlook;
   for (Backend* backend : automatic_accelerators()) {
+    if (is_spare(*backend)) continue;
     if (backend->state() != DeviceState::ready || !proven_backends().contains(backend)) {
       outlook.may_gain_accelerator |= backend->state() != DeviceState::unusable;
     } else if (grid.size() * item_size(grid.dtype()) <= backend->memory_bytes() / 3) {
@@ -146,6 +149,7 @@ std::int64_t Stepper::slice_steps(const Array& grid, const Stencil& stencil, std
 std::int64_t Stepper::take_slice(Array& grid, const Stencil& stencil, std::int64_t steps,
                                  Device device) {
   compute(*current_value(*Access::storage(grid)));
+  const auto whole_slice = deaf();
   const bool is_tiny = is_small(grid.size(), kTinyGridWeight) && may_stay_on_host(grid, device);
   const std::int64_t slice = slice_steps(grid, stencil, steps, is_tiny ? Device::cpu() : device);
   const bool is_awaited = is_live_ || slice < steps;

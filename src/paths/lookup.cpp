@@ -8,9 +8,11 @@
 #include "breakeven/creation.hpp"
 #include "breakeven/paths.hpp"
 #include "core/fail.hpp"
+#include "core/interruption.hpp"
 #include "devices/cpu/cpu_device.hpp"
 #include "devices/cpu/thread_pool.hpp"
 #include "devices/registry.hpp"
+#include "devices/spare.hpp"
 #include "paths/cpu/packed_lookup.hpp"
 #include "paths/index_state.hpp"
 #include "paths/lookup_task.hpp"
@@ -57,6 +59,7 @@ Array run_on_host(const Resolver& resolver, std::int64_t path_count, Device devi
     // The thread pool, and a fork, expect large work to hold it.
     const EngineLock lock;
     check_ahead(resolver, path_count);
+    const auto step = discardable();
     parallel_for(path_count, spread_for(core_seconds(lookup_load(path_count))),
                  [&](Range part) { resolve(part, answers); });
   }
@@ -79,7 +82,7 @@ bool is_worth_packing(std::int64_t path_count) {
   const double budget_seconds =
       cpu_backend().prior_seconds(load) - cpu_backend().prior_seconds(packing_load(path_count));
   return std::ranges::any_of(automatic_accelerators(), [&](const Backend* backend) {
-    if (backend->state() == DeviceState::unusable) return false;
+    if (backend->state() == DeviceState::unusable || is_spare(*backend)) return false;
     const Priors rates = backend->priors();
     const double saved_seconds =
         budget_seconds - backend->prior_seconds(load) - 2 * rates.copy_latency_seconds -

@@ -2,6 +2,7 @@
 
 #include "core/counters.hpp"
 #include "core/fail.hpp"
+#include "core/interruption.hpp"
 #include "core/profiler.hpp"
 #include "core/text.hpp"
 #include "devices/registry.hpp"
@@ -55,6 +56,7 @@ void hand_over_results(const Task& task, const Request& request, std::vector<Pha
 }  // namespace
 
 void run(const Task& task, const Request& request) {
+  stop_between_steps();
   ++totals.tasks;
   const ProfilerRange range([&] { return task.name(); });
   std::vector<Phase> recorded_phases;

@@ -13,6 +13,8 @@ auto falling_back_to_cpu(Device device, const Work& work) {
     return work(device);
   } catch (const DeviceError&) {
     if (!device.is_auto()) throw;
+  } catch (const MemoryError&) {
+    if (!device.is_auto()) throw;
   }
   return work(Device::cpu());
 }

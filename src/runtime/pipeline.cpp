@@ -4,6 +4,7 @@
 #include <deque>
 
 #include "core/counters.hpp"
+#include "core/interruption.hpp"
 #include "core/profiler.hpp"
 #include "core/switches.hpp"
 #include "devices/cpu/cpu_device.hpp"
@@ -33,6 +34,22 @@ bool is_uploaded_in_chunks(const Port& port, const Backend& backend) {
 bool is_downloaded_in_chunks(const Port& port, const Task& task, const Request& request) {
   return port.use == Use::write && port.has_chunks() && port.buffer->home() == nullptr &&
          request.is_read_on_host && task.is_last_stage;
+}
+
+/// Says whether a task writes only what holds nothing yet, so that it can be left half done.
+bool is_discardable(const Task& task) {
+  const StateLock lock;
+  return std::ranges::all_of(task.ports, [](const Port& port) {
+    return port.use == Use::read || (port.use == Use::write && port.buffer->home() == nullptr &&
+                                     port.buffer->holders().empty());
+  });
+}
+
+void run_on_cpu(const Task& task, Memory memory, Range items) {
+  const Signal signal = heed().between_steps;
+  const HeedScope scope(
+      {signal, signal != Signal::none && is_discardable(task) ? signal : Signal::none});
+  task.run_on_cpu(memory, items);
 }
 
 class Execution {
@@ -111,7 +128,7 @@ class Execution {
         items.first += step;
       } while (items.size() > 0);
     } else {
-      task_.run_on_cpu(memory_, items);
+      run_on_cpu(task_, memory_, items);
     }
   }
 
@@ -152,7 +169,7 @@ class Execution {
     Range left{0, task_.item_count};
     const auto run_batch = [&](std::int64_t size) {
       const Range items{std::max(left.first, left.last - size), left.last};
-      task_.run_on_cpu(host_memory, items);
+      run_on_cpu(task_, host_memory, items);
       left.last = items.first;
       host_item_count_ += items.size();
     };

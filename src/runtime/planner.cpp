@@ -7,6 +7,7 @@
 #include "core/hash.hpp"
 #include "core/text.hpp"
 #include "devices/registry.hpp"
+#include "devices/spare.hpp"
 #include "devices/webgpu/driver.hpp"
 #include "runtime/locks.hpp"
 #include "runtime/pipeline.hpp"
@@ -203,13 +204,23 @@ void consider_dividing(Decision& decision) {
   }
 }
 
+/// Arrays keep one account for all GPUs of a kind, which is that of the fastest.
+bool keeps_the_account(const Estimate& rival, const Decision& decision) {
+  return std::ranges::none_of(decision.estimates, [&](const Estimate& other) {
+    return other.backend->id().kind() == rival.backend->id().kind() && other.obstacle.empty() &&
+           other.steady_seconds() < rival.steady_seconds();
+  });
+}
+
 /// Charges the time that `rival` would have saved to what it lacked: the inputs, or a purchase.
-void book_losses(Estimate& rival, const Estimate& winner, const Task& task) {
+void book_losses(Estimate& rival, const Decision& decision, const Task& task) {
+  const Estimate& winner = decision.choice();
   if (!rival.obstacle.empty()) return;
   if (rival.price.seconds() > 0 && rival.score() < winner.score()) {
     rival.price.is_ordered =
         note_loss(*rival.backend, *rival.launcher, winner.score() - rival.score());
   }
+  if (!keeps_the_account(rival, decision)) return;
   // A gain elsewhere wears the regret down again.
   const double lost_seconds = winner.steady_seconds() - rival.steady_seconds();
   const auto regret = static_cast<float>(std::max(0.0, rival.regret_seconds + lost_seconds));
@@ -241,7 +252,7 @@ Decision place(const Task& task, const Request& request) {
     decision.estimates.reserve(1 + automatic_accelerators().size());
     decision.estimates.push_back(estimate_on(cpu_backend(), task, request));
     for (Backend* backend : automatic_accelerators()) {
-      decision.estimates.push_back(estimate_on(*backend, task, request));
+      if (!is_spare(*backend)) decision.estimates.push_back(estimate_on(*backend, task, request));
     }
   }
   for (Estimate& rival : std::span(decision.estimates).subspan(1)) {
@@ -253,7 +264,7 @@ Decision place(const Task& task, const Request& request) {
   choose(decision);
   consider_probes(decision);
   for (Estimate& rival : decision.estimates) {
-    if (&rival != &decision.choice()) book_losses(rival, decision.choice(), task);
+    if (&rival != &decision.choice()) book_losses(rival, decision, task);
   }
   if (decision.cause == Cause::cheapest && can_divide(task, request)) consider_dividing(decision);
   return decision;

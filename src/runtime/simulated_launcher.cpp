@@ -11,9 +11,7 @@ class SimulatedLauncher final : public Launcher {
 
   [[nodiscard]] std::uint64_t key() const override { return task_.signature; }
   [[nodiscard]] bool is_prepared() const override { return device_.has_kernel(key()); }
-  [[nodiscard]] double preparation_seconds() const override {
-    return SimulatedDevice::kCompileSeconds;
-  }
+  [[nodiscard]] double preparation_seconds() const override { return device_.compile_seconds(); }
   [[nodiscard]] std::function<void()> preparation() const override {
     return [&device = device_, key = key()] { device.compile(key); };
   }

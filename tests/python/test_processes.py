@@ -248,3 +248,16 @@ def test_importing_leaves_slow_modules_until_they_are_used(run_script, earlier):
         print(*(getattr(be, name).__name__ for name in names[:2]), np.random.__name__)
     """
     assert run_script(script) == "breakeven.bgzf breakeven.grid breakeven.numpy.random"
+
+
+@pytest.mark.parametrize("key", [slice(1, 1000), np.arange(1, 1000)], ids=["slice", "indices"])
+def test_a_write_on_a_gpu_sends_back_no_other_part_of_shared_memory(gpu, key):
+    """That would undo what another thread has written there meanwhile."""
+    memory = np.zeros(LARGE, "int32")
+    x = be.asarray(memory, copy=False)
+    before = be._core._testing.counters()["downloaded_bytes"]
+    with be.use_device(gpu), be.explain() as report:
+        x[key] = be.arange(999, dtype=be.int32) * 2
+    assert be._core._testing.counters()["downloaded_bytes"] - before < 999 * 32
+    assert [step.device for step in report.steps if "multiply" in step.name] == [gpu]
+    assert_same(be.asarray(memory), np.pad(np.arange(999, dtype="int32") * 2, (1, LARGE - 1000)))

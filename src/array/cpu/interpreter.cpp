@@ -1,5 +1,7 @@
 #include "array/cpu/interpreter.hpp"
 
+#include "core/interruption.hpp"
+
 #include <algorithm>
 
 namespace breakeven::detail::cpu {
@@ -103,6 +105,7 @@ const void* Interpreter::read(const Step& step, std::int64_t offset, std::int64_
 
 const void* Interpreter::run(std::span<const std::int64_t> offsets, std::int64_t length,
                              void* target) {
+  stop_amid_step();
   for (Step& step : steps_) {
     if (step.code == Code::input) {
       step.result = read(step, offsets[step.arguments[0]], length);

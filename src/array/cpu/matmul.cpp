@@ -2,6 +2,7 @@
 
 #include "array/cpu/blas.hpp"
 #include "array/cpu/elementwise.hpp"
+#include "core/interruption.hpp"
 #include "devices/cpu/cpu_device.hpp"
 #include "devices/cpu/thread_pool.hpp"
 
@@ -10,6 +11,11 @@ namespace {
 
 /// Tiles this large stay in cache for the epilogue, and lose little to BLAS's packing.
 constexpr std::int64_t kCachedTileLength = 1024;
+
+/// A call of BLAS cannot be interrupted, so none gets more multiplications than this.
+constexpr std::int64_t kMostProductsPerCall = std::int64_t{1} << 32;
+/// BLAS goes through the inner axis in panels anyway, of a length that divides this one.
+constexpr std::int64_t kPanelLength = 768;
 
 struct Tile {
   Range rows;
@@ -58,6 +64,30 @@ Matrix starting_at(const Matrix& matrix, DType dtype, std::int64_t row, std::int
   return {static_cast<const char*>(matrix.data) + offset * item_size(dtype), layout};
 }
 
+void multiply_in_pieces(const Gemm& whole) {
+  stop_amid_step();
+  const std::int64_t fitting_length = kMostProductsPerCall / (whole.row_count * whole.column_count);
+  if (whole.inner_length <= fitting_length) return multiply(whole);
+  const std::int64_t length = std::min(
+      whole.inner_length, std::max(kPanelLength, fitting_length / kPanelLength * kPanelLength));
+  const std::int64_t band_count =
+      divide_up(whole.row_count,
+                std::max(kPanelLength, kMostProductsPerCall / (length * whole.column_count)));
+  for (std::int64_t band = 0; band < band_count; ++band) {
+    const Range rows = part_of(whole.row_count, band_count, band);
+    for (std::int64_t first = 0; first < whole.inner_length; first += length) {
+      stop_amid_step();
+      multiply({whole.dtype, rows.size(), whole.column_count,
+                std::min(length, whole.inner_length - first),
+                starting_at(whole.left, whole.dtype, rows.first, first),
+                starting_at(whole.right, whole.dtype, first, 0),
+                static_cast<char*>(whole.target) +
+                    rows.first * whole.target_pitch * item_size(whole.dtype),
+                whole.target_pitch, first > 0});
+    }
+  }
+}
+
 /// Casts `line_count` lines of `length` elements.
 void cast_lines(const void* source, DType from, std::int64_t source_pitch, void* target, DType to,
                 std::int64_t target_pitch, std::int64_t line_count, std::int64_t length) {
@@ -86,6 +116,7 @@ void multiply_halves(const Gemm& gemm) {
   const Scratch sums(gemm.row_count * gemm.column_count * kFloatBytes);
   for (std::int64_t first = 0; first < gemm.inner_length; first += panel_length) {
     const std::int64_t length = std::min(panel_length, gemm.inner_length - first);
+    stop_amid_step();
     multiply({DType::float32, gemm.row_count, gemm.column_count, length,
               widen(starting_at(gemm.left, gemm.dtype, 0, first), gemm.dtype, gemm.row_count,
                     length, left),
@@ -110,11 +141,11 @@ void run_tile(const Product& product, Memory memory, std::int64_t batch_index, c
   const std::int64_t pitch = product.column_count;
   const std::int64_t first =
       (batch_index * product.row_count + tile.rows.first) * pitch + tile.columns.first;
-  (is_half(dtype) ? multiply_halves
-                  : multiply)({dtype, tile.rows.size(), tile.columns.size(), product.inner_length,
-                               starting_at(left, dtype, tile.rows.first, 0),
-                               starting_at(right, dtype, 0, tile.columns.first),
-                               element(product.target_port, first), pitch});
+  (is_half(dtype) ? multiply_halves : multiply_in_pieces)(
+      {dtype, tile.rows.size(), tile.columns.size(), product.inner_length,
+       starting_at(left, dtype, tile.rows.first, 0),
+       starting_at(right, dtype, 0, tile.columns.first), element(product.target_port, first),
+       pitch});
   if (!epilogue) return;
   if (tile.columns.size() == pitch) {
     epilogue->run_elements({first, first + tile.rows.size() * pitch});

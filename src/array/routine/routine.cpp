@@ -165,7 +165,8 @@ void update(const Routine& routine, std::vector<Elements>& arrays, Device device
   const EngineLock lock;
   for (const Elements& input : inputs) compute(*input.value);
   while (!try_to_take_target()) make_exclusive(storage, device, Purpose::none);
-  run(RoutineTask(routine, arrays), {device});
+  run(RoutineTask(routine, arrays),
+      {is_shared_on_host(*arrays.back().value) ? Device::cpu() : device});
 }
 
 Device device_for(const Routine& routine) {

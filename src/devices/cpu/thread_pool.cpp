@@ -10,6 +10,7 @@
 
 #include "breakeven/machine.hpp"
 #include "core/blocking.hpp"
+#include "core/interruption.hpp"
 #include "core/system.hpp"
 #include "devices/cpu/cpu_device.hpp"
 
@@ -23,6 +24,9 @@ constexpr double kSpinSeconds = 300e-6;
 
 constexpr double kLeastSecondsPerPart = 25e-6;
 constexpr double kMostPartsPerThread = 16;
+/// Work can be interrupted between parts.
+constexpr double kMostSecondsPerPart = 0.05;
+constexpr double kMostPartsOfLongWork = 1 << 16;
 
 /// Spins until `is_done()` or for `kSpinSeconds`, and returns which.
 template <class Predicate>
@@ -50,6 +54,7 @@ class ThreadPool {
     const int width = grow_to(
         static_cast<int>(std::min<std::int64_t>({spread.width, item_count, std::ssize(shares_)})));
     function_ = function;
+    stop_ = heed().amid_step;
     item_count_ = item_count;
     part_count_ = std::min<std::int64_t>(item_count, width * spread.parts_per_thread);
     unfinished_ = static_cast<int>(part_count_);
@@ -130,6 +135,9 @@ class ThreadPool {
 
   void run_part(std::int64_t part) {
     try {
+      if (failed_.load(std::memory_order_relaxed) && is_raised(stop_)) return;
+      const HeedScope callers({stop_, stop_});
+      stop_amid_step();
       function_.call(function_.closure, part_of(item_count_, part_count_, part));
     } catch (...) {
       if (!failed_.exchange(true)) error_ = std::current_exception();
@@ -142,6 +150,7 @@ class ThreadPool {
   std::atomic<bool> busy_{false};
 
   RangeFunction function_{};
+  Signal stop_ = Signal::none;
   std::int64_t item_count_ = 0;
   std::int64_t part_count_ = 0;
   std::atomic<bool> failed_{false};
@@ -168,6 +177,11 @@ int useful_thread_count(double core_seconds) {
 
 Spread spread_for(double core_seconds) {
   const int width = useful_thread_count(core_seconds);
+  if (const double parts = core_seconds / width / kMostSecondsPerPart;
+      parts > kMostPartsPerThread) {
+    // A width of 1 would not be cut at all. The pool never uses more threads than it may.
+    return {std::max(width, 2), static_cast<int>(std::min(parts, kMostPartsOfLongWork))};
+  }
   const double part_count = core_seconds / width / kLeastSecondsPerPart;
   return {width, static_cast<int>(std::clamp(part_count, 1.0, kMostPartsPerThread))};
 }

@@ -16,6 +16,7 @@ namespace {
 constexpr int kMajorVersion = CUDART_VERSION / 1000;
 
 constinit std::atomic<bool> was_loaded{false};
+constinit std::atomic<int> found_count{0};
 
 std::string driver_problem(cudaError_t error) {
   int version = 0;
@@ -68,6 +69,7 @@ bool driver_may_exist() {
 bool driver_was_loaded() { return was_loaded; }
 
 int device_count() {
+  if (was_loaded) return found_count;  // A child of `fork` must not ask the driver.
   int count = 0;
   return cudaGetDeviceCount(&count) == cudaSuccess ? count : 0;
 }
@@ -78,7 +80,10 @@ Hardware inspect(Device device) {
   int count = 0;
   cudaDeviceProp properties{};
   cudaError_t error = cudaGetDeviceCount(&count);
-  if (error == cudaSuccess) was_loaded = true;
+  if (error == cudaSuccess) {
+    found_count = count;
+    was_loaded = true;
+  }
   if (error == cudaSuccess && device.index() >= count) {
     info.problem = fmt::format("this machine has {} CUDA device{}, counted from 0.", count,
                                count == 1 ? "" : "s");

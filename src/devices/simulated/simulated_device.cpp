@@ -13,17 +13,19 @@ DeviceInfo SimulatedDevice::describe() const {
 }
 
 Priors SimulatedDevice::priors() const {
-  return {.start_seconds = 0.2,
-          .dispatch_seconds = 10e-6,
-          .copy_latency_seconds = 10e-6,
-          .copy_bytes_per_second = 10e9,
-          .memory_bytes_per_second = 2e12,
-          .operations_per_second = 10e12,
-          .flops_per_second = 20e12,
-          .half_flops_per_second = 200e12};
+  const double speed = speed_;
+  return {.start_seconds = 0.2 / speed,
+          .dispatch_seconds = 10e-6 / speed,
+          .copy_latency_seconds = 10e-6 / speed,
+          .copy_bytes_per_second = 10e9 * speed,
+          .memory_bytes_per_second = 2e12 * speed,
+          .operations_per_second = 10e12 * speed,
+          .flops_per_second = 20e12 * speed,
+          .half_flops_per_second = 200e12 * speed};
 }
 
 void* SimulatedDevice::allocate(std::int64_t size_bytes) {
+  if (strikes("fill")) capacity_bytes_ = used_bytes_.load();
   if (strikes("allocate") || size_bytes > capacity_bytes_ - used_bytes_) return nullptr;
   void* block = std::malloc(static_cast<std::size_t>(size_bytes));
   if (block == nullptr) return nullptr;
@@ -61,6 +63,14 @@ void SimulatedDevice::compile(std::uint64_t key) {
   if (kernels_.insert(key).second) ++totals.kernels_loaded;
 }
 
+void SimulatedDevice::launch() {
+  if (strikes("crash")) {
+    lose("its context was lost.");
+    fail<DeviceError>("{}: a launch crashed.", to_string(id()));
+  }
+  check("launch");
+}
+
 void SimulatedDevice::inject_fault(const std::string& operation, std::int64_t successes) {
   const std::lock_guard lock(mutex_);
   successes_left_[operation] = successes;
@@ -71,6 +81,7 @@ void SimulatedDevice::reset() {
   successes_left_.clear();
   kernels_.clear();
   capacity_bytes_ = kUsualCapacityBytes;
+  speed_ = 1;
   revive();
 }
 
@@ -81,6 +92,7 @@ bool SimulatedDevice::strikes(const std::string& operation) {
   const auto fault = successes_left_.find(operation);
   if (fault == successes_left_.end() || fault->second-- > 0) return false;
   successes_left_.erase(fault);
+  ++fault_count_;
   return true;
 }
 

@@ -13,7 +13,7 @@ class SimulatedDevice final : public Backend {
  public:
   static constexpr double kCompileSeconds = 0.05;
 
-  SimulatedDevice() : Backend(Device(DeviceKind::simulated)) {}
+  explicit SimulatedDevice(Device id) : Backend(id) {}
 
   [[nodiscard]] DeviceInfo describe() const override;
   [[nodiscard]] std::string timing_key() const override { return {}; }
@@ -29,10 +29,14 @@ class SimulatedDevice final : public Backend {
 
   [[nodiscard]] bool has_kernel(std::uint64_t key) const;
   void compile(std::uint64_t key);
-  void launch() { check("launch"); }
+  void launch();
 
   /// Makes `operation` fail once, after `successes` more calls.
   void inject_fault(const std::string& operation, std::int64_t successes);
+  [[nodiscard]] std::int64_t fault_count() const { return fault_count_; }
+  /// Divides all of its predicted times by `factor`.
+  void set_speed(double factor) { speed_ = factor; }
+  [[nodiscard]] double compile_seconds() const { return kCompileSeconds / speed_; }
   void set_capacity(std::int64_t size_bytes) { capacity_bytes_ = size_bytes; }
 
   /// Forgets the kernels and faults, and has to be started again.
@@ -50,6 +54,8 @@ class SimulatedDevice final : public Backend {
   std::set<std::uint64_t> kernels_;
   std::atomic<std::int64_t> capacity_bytes_{kUsualCapacityBytes};
   std::atomic<std::int64_t> used_bytes_{0};
+  std::atomic<double> speed_{1};
+  std::atomic<std::int64_t> fault_count_{0};
 };
 
 }  // namespace breakeven::detail

@@ -7,6 +7,7 @@
 #include "array/linalg/solver.hpp"
 #include "array/op_table.hpp"
 #include "breakeven/machine.hpp"
+#include "core/interruption.hpp"
 
 namespace breakeven::detail::linalg {
 namespace {
@@ -193,6 +194,7 @@ class LapackSolver final : public Solver {
                       call(range.first, answer, query);
                     }));
     for (std::int64_t index = range.first; index < range.last; ++index) {
+      stop_amid_step();
       const int status = call(index, work.memory.data(), work.length);
       if (statuses != nullptr) statuses[index] = status;
     }

@@ -8,6 +8,7 @@
 #include "array/fft/cpu/vectors.hpp"
 #include "array/fft/cpu/workspace.hpp"
 #include "array/signal/cpu/box.hpp"
+#include "core/interruption.hpp"
 
 namespace breakeven::detail::signal::cpu {
 namespace {
@@ -128,6 +129,7 @@ void convolve_tiles(const Signal<T>& signal, const T* kernel, T* result, Spread 
     // What is read in vain should not be subnormal, which is slow.
     std::memset(tile + tile_size, 0, kOverhangBytes);
     for (std::int64_t index = tiles.first; index < tiles.last; ++index) {
+      stop_amid_step();
       std::int64_t item = index;
       const std::int64_t column = take_digit(item, column_count);
       const std::int64_t top = take_digit(item, strip_count) * tile_height;
