@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "array/compute.hpp"
+#include "array/deferred.hpp"
 #include "array/graph_limits.hpp"
 #include "array/testing.hpp"
 #include "core/fail.hpp"
@@ -37,13 +38,14 @@ void add_reader(Value& value, const std::shared_ptr<Value>& reader) {
 }
 
 /// Gives `value` its node, and returns whether it has to be computed right away.
-bool attach(const std::shared_ptr<Value>& value, std::unique_ptr<Node> node) {
+bool attach(const std::shared_ptr<Value>& value, std::unique_ptr<Node> node,
+            bool may_run_at_once = true) {
   if (value->buffer.size_bytes() == 0) {
     value->buffer.create_on_host();
     return false;
   }
   value->node = std::move(node);
-  if (can_run_at_once(*value->node)) {
+  if (may_run_at_once && can_run_at_once(*value->node)) {
     compute_at_once(*value);
     return false;
   }
@@ -54,6 +56,32 @@ bool attach(const std::shared_ptr<Value>& value, std::unique_ptr<Node> node) {
     reads_shared_memory |= source.value->is_shared();
   }
   return reads_shared_memory || !switches.fusion;
+}
+
+Array add_to_graph(std::unique_ptr<Node> node, const Shape& shape, bool may_run_at_once) {
+  auto value = std::make_shared<Value>(node->dtype, size_of(shape));
+  const Device device = node->device;
+
+  bool is_urgent = false;
+  bool is_over_limits = false;
+  std::vector<std::shared_ptr<Value>> overdue;
+  {
+    const StateLock lock;
+    is_urgent = attach(value, std::move(node), may_run_at_once);
+    if (value->node) {
+      is_over_limits = exceeds_limits(*value->node);
+      overdue = ends_of_orphans();
+      // The newest value may be a vast broadcast that is about to be reduced.
+      std::erase(overdue, value);
+    }
+  }
+  if (is_urgent || is_over_limits || !overdue.empty()) {
+    const EngineLock lock;
+    try_to_compute(overdue);
+    if (is_over_limits) enforce_limits(*value);
+    if (is_urgent) compute(*value);
+  }
+  return Access::make(std::move(value), shape, device);
 }
 
 }  // namespace
@@ -139,29 +167,11 @@ bool can_run_at_once(const Node& node) {
 }
 
 Array record(std::unique_ptr<Node> node, const Shape& shape) {
-  auto value = std::make_shared<Value>(node->dtype, size_of(shape));
-  const Device device = node->device;
+  return add_to_graph(std::move(node), shape, true);
+}
 
-  bool is_urgent = false;
-  bool is_over_limits = false;
-  std::vector<std::shared_ptr<Value>> overdue;
-  {
-    const StateLock lock;
-    is_urgent = attach(value, std::move(node));
-    if (value->node) {
-      is_over_limits = exceeds_limits(*value->node);
-      overdue = ends_of_orphans();
-      // The newest value may be a vast broadcast that is about to be reduced.
-      std::erase(overdue, value);
-    }
-  }
-  if (is_urgent || is_over_limits || !overdue.empty()) {
-    const EngineLock lock;
-    try_to_compute(overdue);
-    if (is_over_limits) enforce_limits(*value);
-    if (is_urgent) compute(*value);
-  }
-  return Access::make(std::move(value), shape, device);
+Array defer(std::unique_ptr<Node> node, const Shape& shape) {
+  return add_to_graph(std::move(node), shape, false);
 }
 
 std::shared_ptr<Value> materialize(std::unique_ptr<Node> node) {

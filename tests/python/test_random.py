@@ -61,6 +61,12 @@ def digest():
 DIGEST = "170dbe1bebf1b330868b5721"
 
 
+def test_a_draw_worth_planning_is_one_step_though_its_counters_are_few():
+    with be.explain() as report:
+        be.eval(be.random.default_rng(0).standard_normal(10_000))
+    assert len(report.steps) == 1, report
+
+
 def test_the_oracle_gives_the_known_answers_of_random123():
     assert philox(0, 0) == 0x9B00DBD8_BC57AC4C_E169C58D_6627E8D5
     assert philox(2**128 - 1, 2**64 - 1) == 0x6D5451FD_A20BC7C6_41C83B0E_408F276D

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "array/cpu/kernels.hpp"
+#include "array/deferred.hpp"
 #include "array/graph.hpp"
 #include "breakeven/creation.hpp"
 #include "runtime/device_choice.hpp"
@@ -15,9 +16,19 @@
 namespace breakeven::detail::random {
 namespace {
 
+/// Up to so many times the limit for one op, a chain ends before threads or a GPU could help.
+constexpr double kAtOnceFactor = 16;
+
 constexpr std::int64_t kRunLength = 384;  // Whole steps of the kernel for any vector width.
 
-Array record_op(Op op, DType dtype, const Array& x, std::span<const std::uint64_t> constants) {
+bool is_small_chain(const auto& steps, std::int64_t count) {
+  double weight = 0;
+  for (const auto& step : steps) weight += weight_of(step.op, step.dtype);
+  return is_small(count, std::max(1.0, weight / kAtOnceFactor));
+}
+
+std::unique_ptr<Node> op_node(Op op, DType dtype, const Array& x,
+                              std::span<const std::uint64_t> constants) {
   auto node = make_node(NodeKind::op, dtype, x.shape(), x.device());
   node->op = op;
   node->operand_dtype = dtype;
@@ -27,7 +38,7 @@ Array record_op(Op op, DType dtype, const Array& x, std::span<const std::uint64_
     std::memcpy(constant.bytes, &bits, sizeof bits);
     add_source(*node, constant, dtype);
   }
-  return record(std::move(node), x.shape());
+  return node;
 }
 
 std::size_t constant_count(Op op) { return static_cast<std::size_t>(row_of(op).arity - 1); }
@@ -59,18 +70,21 @@ void Chain::compute(std::uint64_t first, std::int64_t count, DType dtype, char* 
 }
 
 Array Chain::record(std::uint64_t first, const Shape& shape, Device device) const {
-  Array values = detail::record(make_node(NodeKind::position, DType::int64, shape, device), shape);
-  values = record_op(Op::add, DType::uint64, values, {&first, 1});
-  for (const Step& step : std::span(steps_).first(step_count_)) {
-    values = record_op(step.op, step.dtype, values,
-                       std::span(step.constants).first(constant_count(step.op)));
+  const auto steps = std::span(steps_).first(step_count_);
+  const auto add = is_small_chain(steps, size_of(shape)) ? detail::record : defer;
+  Array values = add(make_node(NodeKind::position, DType::int64, shape, device), shape);
+  values = add(op_node(Op::add, DType::uint64, values, {&first, 1}), shape);
+  for (const Step& step : steps) {
+    const auto constants = std::span(step.constants).first(constant_count(step.op));
+    values = add(op_node(step.op, step.dtype, values, constants), shape);
   }
   return values;
 }
 
 Array Chain::run(std::uint64_t first, const Shape& shape, DType dtype, Device device) const {
   const std::int64_t count = size_of(shape);
-  if (count == 0 || !allows_host(device) || !is_small(count) || is_recording()) {
+  const bool is_little = is_small_chain(std::span(steps_).first(step_count_), count);
+  if (count == 0 || !allows_host(device) || !is_little || is_recording()) {
     const Array values = record(first, shape, device);
     return values.dtype() == dtype ? values
                                    : detail::record(cast_node(values, dtype, shape, device), shape);
