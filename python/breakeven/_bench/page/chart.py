@@ -136,6 +136,7 @@ def draw(chart: Chart, style_sheet: str = "") -> str:
     height = legend_end + 10
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {height}" role="img" '
+        f'width="{1.3 * WIDTH:.0f}" height="{1.3 * height:.0f}" '
         f'aria-label="{escape(chart.title)}">',
         style_sheet
         and f'<style>{style_sheet}</style><rect class="paper" width="100%" height="100%"/>',
