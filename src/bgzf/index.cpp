@@ -3,6 +3,7 @@
 #include "bgzf/batcher.hpp"
 #include "core/arithmetic.hpp"
 #include "core/fail.hpp"
+#include "core/interruption.hpp"
 
 namespace breakeven::detail::bgzf {
 namespace {
@@ -59,6 +60,7 @@ Place BlockIndex::add_all(InputFile& input, const ReadOptions& options, const Pr
   Batcher batcher(input, {});
   Place end;
   while (const std::optional<Batch> batch = batcher.next(kScanBatchBytes)) {
+    stop_between_steps();
     if (batch->blocks.empty()) {
       fail<FormatError>(
           "{}: cannot index {}: the member at offset {} is plain gzip, not BGZF. Decompress it and "

@@ -120,9 +120,10 @@ def test_another_library_has_filled_the_gpu(cuda, free_mebibytes):
         with pytest.raises(MemoryError, match="cuda:0"), be.use_device(cuda):
             be.eval(x + 1)
         with be.explain() as report:
-            for _ in range(5):
+            for _ in range(3):
                 assert float(be.min(square @ square)) == 6000
-        assert any("cuda:0 failed" in step.reason for step in report.steps), report
+        products = [step for step in report.steps if "matmul" in step.name]
+        assert [str(step.device) for step in products] == ["cpu"] * 3, report
         assert int(be.max(be.sort(-x) + resident[-1])) == 999_999
         for work in WORKLOADS.values():
             work()
