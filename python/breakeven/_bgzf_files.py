@@ -11,7 +11,8 @@ from contextlib import ExitStack, suppress
 from typing import Any
 
 from . import _core
-from ._bgzf_streams import PATH_TYPES, File, Sink, name_of, to_input, to_output
+from ._bgzf_streams import File, Sink, name_of, to_input, to_output
+from ._file_names import PATH_TYPES
 
 # A read takes its memory before it knows how much data is left, so a larger one goes in pieces.
 _PIECE_BYTES = 16 << 20

@@ -9,9 +9,9 @@ from contextlib import ExitStack, suppress
 from types import FrameType
 from typing import IO, Any, TypeAlias
 
-Path: TypeAlias = str | bytes | os.PathLike[str] | os.PathLike[bytes]
+from ._file_names import PATH_TYPES, Path
+
 File: TypeAlias = Path | IO[bytes] | io.RawIOBase | io.BufferedIOBase
-PATH_TYPES = (str, bytes, os.PathLike)
 
 
 class MissingEOFWarning(UserWarning):

@@ -6,7 +6,7 @@ from . import _core
 from ._core import Array
 
 # NumPy's ufuncs that we have under another name. The rest of the op table goes by NumPy's names.
-_RENAMED = {
+RENAMED = {
     "absolute": "abs",
     "arccos": "acos",
     "arccosh": "acosh",
@@ -56,7 +56,7 @@ def apply_ufunc(self: Array, ufunc: Any, method: str, *inputs: Any, **keywords: 
     name = ufunc.__name__
     is_plain = not keywords or (name == "add" and _changes_nothing(keywords, inputs))
     if method == "__call__" and is_plain and getattr(numpy, name, None) is ufunc:
-        function = getattr(_core, _RENAMED.get(name, name), None)
+        function = getattr(_core, RENAMED.get(name, name), None)
         if function is not None:
             return function(*inputs)
 

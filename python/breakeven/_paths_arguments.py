@@ -7,8 +7,8 @@ import warnings
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypedDict
 
-from ._bgzf_streams import PATH_TYPES, Path
 from ._core import Device
+from ._file_names import PATH_TYPES, Path
 
 if TYPE_CHECKING:
     from datetime import date

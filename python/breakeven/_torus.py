@@ -1,15 +1,14 @@
 """The live grid."""
 
 from collections.abc import Iterator
-from os import PathLike
 from types import EllipsisType
 from typing import Any, NamedTuple, Self, SupportsIndex, overload
 
 from . import _core
 from ._core import Array, Device, DType
+from ._file_names import Path
 
 Edges = str | tuple[str, str]
-_Path = str | bytes | PathLike[str] | PathLike[bytes]
 _Range = slice | EllipsisType
 _Span = SupportsIndex | _Range
 
@@ -73,14 +72,14 @@ class Torus:
         return cls(_core.zeros(shape, dtype=dtype, device=options.get("device")), **options)
 
     @classmethod
-    def load(cls, path: _Path, **options: Any) -> Self:
+    def load(cls, path: Path, **options: Any) -> Self:
         """Reads a .npy file of any order, byte order and real dtype.
 
         The options are those of `Torus`, since the file holds only the cells.
         """
         return cls(_core._grid_load(path), **options)
 
-    def save(self, path: _Path) -> None:
+    def save(self, path: Path) -> None:
         """Writes the cells as a .npy file of exactly this name, whole or not at all."""
         self._live.save(path)
 

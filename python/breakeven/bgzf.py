@@ -12,9 +12,10 @@ from typing import Any, Literal, TypeAlias, overload
 
 from . import _core
 from ._bgzf_files import Reader, TextWriter, Writer
-from ._bgzf_streams import File, MissingEOFWarning, Path, to_input
+from ._bgzf_streams import File, MissingEOFWarning, to_input
 from ._core import Array, Device
 from ._core import _FormatError as FormatError
+from ._file_names import Path
 
 __all__ = [
     "FormatError",

@@ -9,8 +9,8 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any, AnyStr, Literal, NamedTuple, NoReturn, Self, SupportsIndex, Unpack, overload
 
 from . import _paths_core
-from ._bgzf_streams import PATH_TYPES, Path
 from ._core import Array, Device
+from ._file_names import PATH_TYPES, Path
 from ._paths_arguments import (
     Build,
     Conditions,

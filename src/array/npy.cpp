@@ -1,12 +1,10 @@
 #include "array/npy.hpp"
 
 #include <fcntl.h>
-#include <poll.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <cerrno>
 #include <cstring>
 #include <optional>
 #include <vector>
@@ -18,6 +16,7 @@
 #include "core/blocking.hpp"
 #include "core/fail.hpp"
 #include "core/files.hpp"
+#include "core/reading.hpp"
 #include "core/system.hpp"
 #include "core/text.hpp"
 #include "runtime/device_choice.hpp"
@@ -76,21 +75,9 @@ class Reader {
   std::int64_t read_some(char* target, std::int64_t size_bytes) {
     const std::size_t taken_bytes = start_.copy(target, static_cast<std::size_t>(size_bytes));
     start_.remove_prefix(taken_bytes);
-    auto filled = static_cast<std::int64_t>(taken_bytes);
-    while (filled < size_bytes && descriptor_ >= 0) {
-      const ssize_t count =
-          ::read(descriptor_, target + filled, static_cast<std::size_t>(size_bytes - filled));
-      if (count == 0) break;
-      if (count > 0) {
-        filled += count;
-      } else if (errno == EAGAIN) {
-        pollfd wanted{descriptor_, POLLIN, 0};
-        poll(&wanted, 1, -1);
-      } else if (errno != EINTR) {
-        fail_on_file(op_, "read", name_, errno);
-      }
-    }
-    return filled;
+    const auto rest = std::span(target, static_cast<std::size_t>(size_bytes)).subspan(taken_bytes);
+    const std::size_t read_bytes = descriptor_ < 0 ? 0 : read_fully(op_, name_, descriptor_, rest);
+    return static_cast<std::int64_t>(taken_bytes + read_bytes);
   }
 
   std::string read_text(std::int64_t size_bytes) {

@@ -10,6 +10,7 @@
 
 #include "bgzf/threads.hpp"
 #include "core/fail.hpp"
+#include "core/reading.hpp"
 #include "core/system.hpp"
 
 namespace breakeven::detail::bgzf {
@@ -81,17 +82,14 @@ std::int64_t InputFile::read_regular(std::int64_t offset, WritableSpan target) c
   // One thread copies from the page cache more slowly than a GPU inflates.
   std::atomic<std::int64_t> end{std::ssize(target)};
   copy_in_parallel(std::ssize(target), [&](Range part) {
-    while (part.size() > 0) {
-      const ssize_t count = pread(descriptor_, target.data() + part.first,
-                                  std::min(static_cast<std::size_t>(part.size()), kMostReadBytes),
-                                  origin_ + offset + part.first);
-      if (count < 0 && errno != EINTR) refuse("read", errno);
-      if (count > 0) part.first += count;
-      if (count != 0) continue;
-      std::int64_t known = end;
-      while (part.first < known && !end.compare_exchange_weak(known, part.first)) relax();
-      return;
-    }
+    const std::span bytes(reinterpret_cast<char*>(target.data()) + part.first,
+                          static_cast<std::size_t>(part.size()));
+    const std::size_t count = read_fully_at(subject_.op, subject_.name, descriptor_,
+                                            origin_ + offset + part.first, bytes);
+    if (count == bytes.size()) return;
+    const std::int64_t last = part.first + static_cast<std::int64_t>(count);
+    std::int64_t known = end;
+    while (last < known && !end.compare_exchange_weak(known, last)) relax();
   });
   return end;
 }

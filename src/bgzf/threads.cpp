@@ -4,7 +4,6 @@
 
 #include <atomic>
 #include <condition_variable>
-#include <cstdlib>
 #include <mutex>
 #include <system_error>
 #include <thread>
@@ -12,6 +11,7 @@
 #include <vector>
 
 #include "breakeven/machine.hpp"
+#include "core/at_exit.hpp"
 #include "core/blocking.hpp"
 #include "core/fail.hpp"
 #include "core/system.hpp"
@@ -33,15 +33,13 @@ std::exception_ptr error_of(const std::function<void()>& job) {
   }
 }
 
-void arrange_delay_of_exit() {
-  static constinit std::atomic<bool> is_arranged{false};
-  if (is_arranged.exchange(true)) return;
-  pthread_atfork(nullptr, nullptr, [] { delay_count = 0; });
-  std::atexit([] {
-    is_exiting = true;
-    while (delay_count > 0) std::this_thread::sleep_for(std::chrono::milliseconds(1));
-  });
+void wait_for_delays() {
+  is_exiting = true;
+  while (delay_count > 0) std::this_thread::sleep_for(std::chrono::milliseconds(1));
 }
+
+[[maybe_unused]] const int kForgetsDelays =
+    pthread_atfork(nullptr, nullptr, [] { delay_count = 0; });
 
 }  // namespace
 
@@ -121,7 +119,7 @@ bool Background::is_lost() const { return shared_ && shared_->generation != fork
 
 void Background::start(std::function<void()> job) {
   if (!shared_) {
-    arrange_delay_of_exit();
+    stop_at_exit<wait_for_delays>();
     shared_ = std::make_unique<Shared>();
     try {
       shared_->thread = std::thread(&Shared::serve, shared_.get());

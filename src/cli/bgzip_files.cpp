@@ -10,6 +10,7 @@
 #include "cli/bgzip_options.hpp"
 #include "cli/process.hpp"
 #include "core/fail.hpp"
+#include "core/reading.hpp"
 #include "core/text.hpp"
 
 namespace breakeven::cli {
@@ -74,11 +75,8 @@ std::optional<std::int64_t> InputFile::size_bytes() const {
 }
 
 std::size_t InputFile::read(std::span<std::uint8_t> buffer) const {
-  for (;;) {
-    const ssize_t count = ::read(descriptor_.number, buffer.data(), buffer.size());
-    if (count >= 0) return static_cast<std::size_t>(count);
-    if (errno != EINTR) fail_on_file(kBgzip, "read", descriptor_.name, errno);
-  }
+  return detail::read_some(kBgzip, descriptor_.name, descriptor_.number,
+                           {reinterpret_cast<char*>(buffer.data()), buffer.size()});
 }
 
 bool InputFile::rewind() const { return lseek(descriptor_.number, start_offset_, SEEK_SET) >= 0; }

@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cerrno>
 #include <cmath>
 #include <cstddef>
 #include <limits>
@@ -18,6 +17,7 @@
 #include "breakeven/views.hpp"
 #include "core/fail.hpp"
 #include "core/files.hpp"
+#include "core/reading.hpp"
 #include "core/text.hpp"
 #include "grid/png.hpp"
 #include "grid/render.hpp"
@@ -33,11 +33,11 @@ void read_up_to(const std::string& name, int descriptor, std::size_t size_bytes,
                 std::string& bytes) {
   std::string part(std::min<std::size_t>(size_bytes, 1 << 16), '\0');
   while (bytes.size() < size_bytes) {
-    const ssize_t count =
-        read(descriptor, part.data(), std::min(part.size(), size_bytes - bytes.size()));
+    const std::size_t wanted_bytes = std::min(part.size(), size_bytes - bytes.size());
+    const std::size_t count =
+        detail::read_some(kDiffuse, name, descriptor, {part.data(), wanted_bytes});
     if (count == 0) return;
-    if (count < 0 && errno != EINTR) detail::fail_on_file(kDiffuse, "read", name, errno);
-    if (count > 0) bytes.append(part, 0, static_cast<std::size_t>(count));
+    bytes.append(part, 0, count);
   }
 }
 

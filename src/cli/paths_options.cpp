@@ -12,6 +12,7 @@
 #include "cli/paths.hpp"
 #include "cli/quantities.hpp"
 #include "cli/shared_options.hpp"
+#include "cli/times.hpp"
 #include "core/fail.hpp"
 #include "core/text.hpp"
 

@@ -6,9 +6,17 @@
 #include <string_view>
 #include <vector>
 
-// Reads values as people type them. Each function throws a `ValueError` that shows a good example.
+// Reads values as people type them. Each parser throws a `ValueError` that shows a good example.
 
 namespace breakeven::cli {
+
+inline constexpr std::string_view kDigits = "0123456789";
+
+/// Returns whether `text` began with `prefix`.
+bool remove_prefix(std::string_view& text, std::string_view prefix);
+
+/// Reads the decimal number that `text` begins with, if any, and leaves the rest.
+std::optional<double> take_number(std::string_view& text);
 
 /// Returns `text` in ASCII lower case, without the white space around it.
 std::string lower_case(std::string_view text);
@@ -30,9 +38,5 @@ struct SizeRange {
 
 /// Reads "+10M", "-1k", ">=1.5 GB", "1M..2M" or "0".
 SizeRange parse_size_range(std::string_view text);
-
-/// Reads "2024-01-31 14:30", "@1700000000", "7d", "yesterday" or the name of a file, and returns
-/// nanoseconds since 1970, limited to what they can hold.
-std::int64_t parse_time(const std::string& text);
 
 }  // namespace breakeven::cli

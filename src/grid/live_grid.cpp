@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <atomic>
-#include <cstdlib>
 #include <limits>
 #include <optional>
 #include <utility>
@@ -10,6 +9,7 @@
 #include "array/compute.hpp"
 #include "array/graph.hpp"
 #include "breakeven/creation.hpp"
+#include "core/at_exit.hpp"
 #include "core/fail.hpp"
 #include "core/system.hpp"
 #include "runtime/device_choice.hpp"
@@ -29,16 +29,6 @@ void stop_background() {
   is_exiting = true;
   background.drain();
   purchase_worker().drain();
-}
-
-/// Stops the background before libraries are torn down, as the runtime does for its own workers.
-void stop_background_at_exit() {
-  thread_local const std::unique_ptr<Worker, void (*)(Worker*)> guard(&background, [](Worker*) {
-    if (is_main_thread()) stop_background();
-  });
-  static constinit std::atomic<bool> is_arranged{false};
-  settle_at_exit();
-  if (!is_arranged.exchange(true)) std::atexit(stop_background);
 }
 
 }  // namespace
@@ -123,7 +113,8 @@ void LiveGrid::step(std::int64_t steps, Sequel then) {
 }
 
 void LiveGrid::post() {
-  stop_background_at_exit();
+  settle_at_exit();
+  stop_at_exit<stop_background>();
   // Dropping the last handle cancels the steps.
   background.post([weak = weak_from_this()] {
     if (const auto self = weak.lock(); self && !is_exiting) self->serve();

@@ -8,12 +8,14 @@
 #include <system_error>
 
 #include "core/text.hpp"
-#include "paths/build/path_collector.hpp"
+#include "paths/build/listed_path.hpp"
+#include "paths/layout.hpp"
 
 namespace breakeven::detail::paths {
 namespace {
 
 using namespace std::string_view_literals;
+using breakeven::paths::BuildOptions;
 
 constexpr std::size_t kBatchSize = 4096;
 constexpr std::size_t kNone = std::string_view::npos;

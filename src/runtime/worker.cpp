@@ -6,6 +6,7 @@
 #include <system_error>
 #include <thread>
 
+#include "core/at_exit.hpp"
 #include "core/fail.hpp"
 #include "core/system.hpp"
 #include "runtime/lifecycle.hpp"
@@ -40,18 +41,10 @@ namespace {
 constinit Worker purchases;
 constinit Worker evaluations;
 
-/// Libraries that a job loads register their teardown after ours, so it would run first, under the
-/// job's feet. The destructors of the exiting thread come before any of that.
-struct ExitGuard {
-  ExitGuard() = default;
-  ExitGuard(const ExitGuard&) = delete;
-  ExitGuard& operator=(const ExitGuard&) = delete;
-  ~ExitGuard() {
-    if (!is_main_thread()) return;
-    evaluations.drain();
-    purchases.drain();
-  }
-};
+void drain_workers() {
+  evaluations.drain();
+  purchases.drain();
+}
 
 }  // namespace
 
@@ -61,7 +54,7 @@ Worker::Queue* Worker::current_queue() {
 }
 
 void Worker::post(std::function<void()> job) {
-  thread_local const ExitGuard guard;
+  stop_before_teardown<drain_workers>();
   settle_at_exit();
   const StateLock state_lock;
   if (current_queue() == nullptr) {

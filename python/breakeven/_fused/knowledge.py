@@ -9,7 +9,7 @@ from types import BuiltinFunctionType, EllipsisType, FunctionType, MethodType, N
 from typing import Any
 
 from .. import _core
-from .._numpy import _RENAMED
+from .._numpy import RENAMED
 from .tape import Kind, Op
 
 NUMBERS = (int, float, complex)
@@ -138,7 +138,7 @@ def op_of(function: Any, operands: Sequence[Any], result: Any) -> Op | None:
     elif _is_handle(result):
         kind = Kind.FORMULA_OF_HANDLES
         if type(function).__module__ == "breakeven.numpy":
-            name = _RENAMED.get(function.__qualname__, function.__qualname__)
+            name = RENAMED.get(function.__qualname__, function.__qualname__)
             name = name if name == "where" or hasattr(function, "nin") else None
             # Another library's ufunc may bear the name of one of NumPy's.
             name = name if function.__wrapped__ is _numpy_class(function.__name__) else None

@@ -4,19 +4,13 @@ A function runs as a copy whose globals, closure and defaults are stand-ins. So 
 rest of the program but through `World.admit`.
 """
 
-import builtins
-import contextlib
-import dis
 import enum
 import functools
 import inspect
-import itertools
 import operator
 import sys
 from collections.abc import Callable
 from types import (
-    CellType,
-    CodeType,
     FunctionType,
     GetSetDescriptorType,
     MemberDescriptorType,
@@ -26,15 +20,16 @@ from types import (
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from . import fused, knowledge
-from .stand_ins import Data, Number, Outside, StandIn, held
+from .copies import copy_function
+from .stand_ins import MISSING, Data, Number, Outside, StandIn, held
 from .tape import Kind
+from .watches import Watches
 
 if TYPE_CHECKING:
     from .recording import Recording
 
 _MOST_ITEMS = 1024
 _DEEPEST = 8
-_MISSING = object()
 _FUSED_CODE = fused(print).__code__
 _PLAIN_DESCRIPTORS = (
     FunctionType,
@@ -43,27 +38,6 @@ _PLAIN_DESCRIPTORS = (
     MemberDescriptorType,
     GetSetDescriptorType,
 )
-_REFUSED_CODE = {
-    "PUSH_EXC_INFO": "a `try` or `with` block, which a replay would not enter. Put it outside",
-    "IMPORT_NAME": "an `import`. Put it outside",
-    "MATCH_CLASS": "a `match` on classes. Use isinstance",
-    "MATCH_MAPPING": "a `match` on mappings. Use `if`",
-    "MATCH_SEQUENCE": "a `match` on sequences. Use `if`",
-}
-
-
-@functools.lru_cache(maxsize=1024)
-def _problem_in(code: CodeType) -> str | None:
-    """Finds what stand-ins cannot notice."""
-    for before, instruction in itertools.pairwise(dis.get_instructions(code)):
-        if instruction.opname in _REFUSED_CODE:
-            return _REFUSED_CODE[instruction.opname]
-        if instruction.opname == "IS_OP" and before.opname != "LOAD_CONST":
-            return "an `is` that is not followed by None, True or False. Use `==`"
-    for name in {"__class__", "__dict__", "__doc__", "__module__"}.intersection(code.co_names):
-        return f"a use of `{name}`. Read it outside"
-    inner = (_problem_in(item) for item in code.co_consts if isinstance(item, CodeType))
-    return next(filter(None, inner), None)
 
 
 def _describe(real: Any) -> str:
@@ -71,51 +45,34 @@ def _describe(real: Any) -> str:
     return str(real.__name__) if is_named else f"an object of type {type(real).__name__}"
 
 
-def _contents(cell: CellType) -> Any:
-    with contextlib.suppress(ValueError):
-        return cell.cell_contents
-    return _MISSING
-
-
-class _Globals(dict[str, Any]):
-    """It holds what the code stores, and the built-ins that C code looks for here."""
-
-    def __init__(self, find: Callable[[str], Any]) -> None:
-        super().__init__(__builtins__=builtins)
-        self.find = find
-
-    def __missing__(self, name: str) -> Any:
-        return self.find(name)
-
-
 class World:
     def __init__(self, recording: "Recording") -> None:
-        self._recording = recording
-        self._draft = recording.draft
+        self.recording = recording
+        self.draft = recording.draft
         self.admitted: dict[int, Any] = {}
         self._copies: dict[int, FunctionType] = {}
-        self._watches: list[Callable[[], None]] = []
+        self.watches = Watches(recording)
 
     def release(self) -> None:
         """Breaks the cycles, which would keep the arguments alive until the next collection."""
         self.admitted.clear()
         self._copies.clear()
-        self._watches.clear()
+        self.watches.clear()
 
     def _derive(self, function: Callable[..., Any], *places: int) -> int:
-        return self._draft.check(Kind.CALL, self._draft.constant(function), *places)
+        return self.draft.check(Kind.CALL, self.draft.constant(function), *places)
 
-    def _attribute_place(self, place: int, name: str) -> int:
-        return self._draft.check(Kind.ATTRIBUTE, place, self._draft.constant(sys.intern(name)))
+    def attribute_place(self, place: int, name: str) -> int:
+        return self.draft.check(Kind.ATTRIBUTE, place, self.draft.constant(sys.intern(name)))
 
-    def _item_place(self, place: int, key: object) -> int:
-        return self._draft.check(Kind.ITEM, place, self._draft.constant(key))
+    def item_place(self, place: int, key: object) -> int:
+        return self.draft.check(Kind.ITEM, place, self.draft.constant(key))
 
     def ask(self, function: Callable[..., Any], place: int, real: Any, *others: object) -> Any:
         """Returns `function(real, *others)`, and checks that it stays the same."""
         answer = function(real, *others)
-        others_places = map(self._draft.constant, others)
-        self._draft.expect(Kind.EQUAL, self._derive(function, place, *others_places), answer)
+        others_places = map(self.draft.constant, others)
+        self.draft.expect(Kind.EQUAL, self._derive(function, place, *others_places), answer)
         return answer
 
     def load(self, place: int, real: object, name: str) -> Any:
@@ -124,23 +81,23 @@ class World:
         except AttributeError:
             self.ask(hasattr, place, real, name)
             raise
-        return self.admit(self._attribute_place(place, name), value)
+        return self.admit(self.attribute_place(place, name), value)
 
     def admit(self, place: int, real: Any, depth: int = 0) -> Any:
         """Returns what the recorded code gets for the object that the checks find at `place`."""
         if place not in self.admitted:
-            self._recording.check_length()
+            self.recording.check_length()
             self.admitted[place] = self._stand_in(place, real, depth)
         return self.admitted[place]
 
     def _stand_in(self, place: int, real: Any, depth: int) -> Any:
         kind = type(real)
         if knowledge.is_constant(real):
-            self._draft.expect(Kind.EQUAL, place, real)
+            self.draft.expect(Kind.EQUAL, place, real)
             return real
         is_library = knowledge.is_library(real) and kind is not MethodType
         if kind is FunctionType and real.__code__ is _FUSED_CODE:
-            self._draft.expect(Kind.SAME, self._attribute_place(place, "__code__"), _FUSED_CODE)
+            self.draft.expect(Kind.SAME, self.attribute_place(place, "__code__"), _FUSED_CODE)
             return self.load(place, real, "__wrapped__")
         replacement = self._replacement_for(real)
         is_transparent = knowledge.is_transparent(real)
@@ -150,36 +107,36 @@ class World:
             or isinstance(real, type)
             or (is_library and callable(real))
         ):
-            self._draft.expect(Kind.SAME, place, real)
+            self.draft.expect(Kind.SAME, place, real)
             if replacement or is_transparent:
                 return replacement or real
             stand_in = Data if is_library else Outside
-            return stand_in(self._recording, self._draft.constant(real), real)
+            return stand_in(self.recording, self.draft.constant(real), real)
 
-        self._draft.expect(Kind.TYPE, place, kind)
+        self.draft.expect(Kind.TYPE, place, kind)
         if knowledge.is_number(real):
-            return Number(self._recording, place, real)
+            return Number(self.recording, place, real)
         if is_library:
-            return Data(self._recording, place, real)
+            return Data(self.recording, place, real)
         if kind is slice:
             return slice(*(self.load(place, real, name) for name in ("start", "stop", "step")))
         if kind in (tuple, list, dict) and len(real) <= _MOST_ITEMS and depth < _DEEPEST:
             if kind is not dict:
                 items = self.items(place, real, depth)
-                return items if kind is tuple else self._watched(list(items))
+                return items if kind is tuple else self.watches.watched(list(items))
             if all(type(key) in (str, int) for key in real):
-                return self._watched(self.entries(place, real, depth))
-        return Outside(self._recording, place, real)
+                return self.watches.watched(self.entries(place, real, depth))
+        return Outside(self.recording, place, real)
 
     def items(self, place: int, real: Any, depth: int = 0) -> tuple[Any, ...]:
         return tuple(
-            self.admit(self._item_place(place, index), real[index], depth + 1)
+            self.admit(self.item_place(place, index), real[index], depth + 1)
             for index in range(self.ask(len, place, real))
         )
 
     def entries(self, place: int, real: dict[Any, Any], depth: int = 0) -> dict[Any, Any]:
         keys = self.ask(tuple, place, real)
-        return {key: self.admit(self._item_place(place, key), real[key], depth + 1) for key in keys}
+        return {key: self.admit(self.item_place(place, key), real[key], depth + 1) for key in keys}
 
     # Built-ins that would look at a stand-in itself
 
@@ -188,7 +145,7 @@ class World:
             id(isinstance): self._is_instance,
             id(type): self._type_of,
             id(getattr): self._get,
-            id(hasattr): lambda value, name: self._get(value, name, _MISSING) is not _MISSING,
+            id(hasattr): lambda value, name: self._get(value, name, MISSING) is not MISSING,
             id(callable): lambda value: self._is_instance(value, Callable),
         }
         return replacements.get(id(real))
@@ -197,7 +154,7 @@ class World:
         if not isinstance(value, StandIn):
             return getattr(value, name, *default)
         try:
-            return self._recording.attribute(value, name)
+            return self.recording.attribute(value, name)
         except AttributeError:
             if not default:
                 raise
@@ -210,39 +167,16 @@ class World:
             return held(item).real if isinstance(item, StandIn) else item
 
         if type(value) is Data:
-            self._recording.layout(value, type)
+            self.recording.layout(value, type)
         return isinstance(real_of(value), real_of(classes))
 
     def _type_of(self, value: object) -> Any:
         if type(value) is Data:
-            self._recording.layout(value, type)
+            self.recording.layout(value, type)
         kind = type(held(value).real if isinstance(value, StandIn) else value)
-        return self.admit(self._draft.constant(kind), kind)
+        return self.admit(self.draft.constant(kind), kind)
 
-    # Changes
-
-    def _require_same(self, before: object, after: object, what: str) -> None:
-        """`w -= step` stores `w` again, which changes nothing if it has axes."""
-        if after is before:
-            return
-        if type(after) is Data and held(after).origin is before and getattr(before, "ndim", 0) > 0:
-            return
-        self._recording.refuse_change(what)
-
-    def _watched(self, copy: Any) -> Any:
-        def listed() -> dict[Any, Any]:
-            return dict(copy if type(copy) is dict else enumerate(copy))
-
-        def watch(before: dict[Any, Any] = listed()) -> None:  # noqa: B008
-            what = f"a {type(copy).__name__} from outside"
-            after = listed()
-            if list(after) != list(before):
-                self._recording.refuse_change(what)
-            for key, value in after.items():
-                self._require_same(before[key], value, what)
-
-        self._watches.append(watch)
-        return copy
+    # Objects
 
     def store(self, owner: StandIn, name: str, value: object) -> None:
         real = held(owner).real
@@ -251,17 +185,11 @@ class World:
             and not isinstance(type(real).__setattr__, FunctionType)
             and not isinstance(inspect.getattr_static(real, name, None), property)
         )
-        before = getattr(owner, name, _MISSING) if is_plain else _MISSING
-        self._require_same(before, value, f"the attribute {name!r}")
-
-    def check_unchanged(self) -> None:
-        for watch in self._watches:
-            watch()
-
-    # Objects
+        before = getattr(owner, name, MISSING) if is_plain else MISSING
+        self.watches.require_same(before, value, f"the attribute {name!r}")
 
     def _refuse_use(self, verb: str, real: object) -> NoReturn:
-        self._recording.refuse(
+        self.recording.refuse(
             f"{verb} {_describe(real)}, whose effects cannot be recorded. Do that outside, and "
             "pass in the result."
         )
@@ -278,9 +206,9 @@ class World:
         kind = type(real)
         if isinstance(real, ModuleType | enum.Enum | enum.EnumType):
             return self.load(place, real, name)
-        found = inspect.getattr_static(real, name, _MISSING)
+        found = inspect.getattr_static(real, name, MISSING)
         if isinstance(found, property) and not isinstance(real, type):
-            property_place = self._attribute_place(self._draft.constant(kind), name)
+            property_place = self.attribute_place(self.draft.constant(kind), name)
             return self.load(property_place, found, "fget")(owner)
         is_computed = hasattr(type(found), "__get__") and not (
             isinstance(found, _PLAIN_DESCRIPTORS) or type(found).__name__ == "_tuplegetter"
@@ -288,7 +216,7 @@ class World:
         if (
             is_computed
             or isinstance(kind.__getattribute__, FunctionType)
-            or (found is _MISSING and hasattr(kind, "__getattr__"))
+            or (found is MISSING and hasattr(kind, "__getattr__"))
         ):
             self._refuse_use(f"uses {name!r} of", real)
         return self.load(place, real, name)
@@ -298,7 +226,7 @@ class World:
         kind = type(real)
         method = getattr(kind, name, None)
         if isinstance(method, FunctionType):
-            return self.load(self._draft.constant(kind), kind, name)(owner, *others)
+            return self.load(self.draft.constant(kind), kind, name)(owner, *others)
         if name == "__ne__" and method is object.__ne__:
             return not (owner == others[0])  # noqa: SIM201
         if name == "__eq__" and method in (object.__eq__, type.__eq__):
@@ -314,9 +242,9 @@ class World:
             if name == "__len__":
                 return self.ask(len, place, real)
             if name == "__getitem__" and type(others[0]) is not Data:
-                key_place, key = self._recording.lower(others[0], [])
-                if self._draft.is_known(key_place):
-                    return self.admit(self._draft.check(Kind.ITEM, place, key_place), real[key])
+                key_place, key = self.recording.lower(others[0], [])
+                if self.draft.is_known(key_place):
+                    return self.admit(self.draft.check(Kind.ITEM, place, key_place), real[key])
             if name == "__iter__" and kind is not dict:
                 return iter(self.items(place, real))
         if method is not None or not others or name.endswith(("item__", "contains__")):
@@ -327,7 +255,7 @@ class World:
         place, real = held(owner).place, held(owner).real
         if type(real) is FunctionType:
             if place not in self._copies:
-                self._copies[place] = self._copy(place, real)
+                self._copies[place] = copy_function(self, place, real)
             return self._copies[place](*arguments, **keywords)
         if type(real) is MethodType:
             function, instance = (self.load(place, real, name) for name in ("__func__", "__self__"))
@@ -339,52 +267,5 @@ class World:
             return function(*bound, *arguments, **named | keywords)
         if isinstance(real, type) or not isinstance(type(real).__call__, FunctionType):
             self._refuse_use("calls", real)
-        method = self.load(self._draft.constant(type(real)), type(real), "__call__")
+        method = self.load(self.draft.constant(type(real)), type(real), "__call__")
         return method(owner, *arguments, **keywords)
-
-    # Functions
-
-    def _copy(self, place: int, real: FunctionType) -> FunctionType:
-        code = real.__code__
-        if problem := _problem_in(code):
-            inner = "" if code.co_name == self._recording.name else f"calls {code.co_name}, which "
-            self._recording.refuse(f"{inner}has {problem}.")
-        for name in ("__code__", "__globals__"):
-            self._draft.expect(Kind.SAME, self._attribute_place(place, name), getattr(real, name))
-        cells = []
-        for index, cell in enumerate(real.__closure__ or ()):
-            cell_place = self._item_place(self._attribute_place(place, "__closure__"), index)
-            cells.append(self._copy_cell(cell_place, cell, code.co_freevars[index]))
-        copy = FunctionType(code, self._copy_globals(real), real.__name__, None, tuple(cells))
-        if real.__defaults__:
-            copy.__defaults__ = self.load(place, real, "__defaults__")
-        if real.__kwdefaults__:
-            copy.__kwdefaults__ = self.load(place, real, "__kwdefaults__")
-        return copy
-
-    def _copy_cell(self, place: int, cell: CellType, name: str) -> CellType:
-        is_empty = _contents(cell) is _MISSING
-        copy = CellType() if is_empty else CellType(self.load(place, cell, "cell_contents"))
-        before = _contents(copy)
-        what = f"the variable {name!r}"
-        self._watches.append(lambda: self._require_same(before, _contents(copy), what))
-        return copy
-
-    def _copy_globals(self, function: Any) -> _Globals:
-        def find(name: str) -> Any:
-            name = sys.intern(name)
-            for space in (function.__globals__, function.__builtins__):
-                place = self._draft.constant(space)
-                if name in space:
-                    return self.admit(self._item_place(place, name), space[name])
-                self.ask(operator.contains, place, space, name)
-            raise NameError(f"name {name!r} is not defined")
-
-        def watch() -> None:
-            for name in copy.keys() - {"__builtins__"}:
-                before = find(name) if name in function.__globals__ else _MISSING
-                self._require_same(before, copy[name], f"the global {name!r}")
-
-        copy = _Globals(find)
-        self._watches.append(watch)
-        return copy

@@ -263,7 +263,7 @@ def record(
         )
         if recording.refusal is not None:
             raise recording.refusal
-        outside.check_unchanged()
+        outside.watches.check_unchanged()
         place, real = recording.lower(result, [], is_result=True)
         return real, recording.draft.finish(place), tuple(recording.draft.constants)
     finally:

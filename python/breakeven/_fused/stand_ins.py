@@ -11,6 +11,8 @@ from .knowledge import BINARY_OPERATORS, COMPARISONS, UNARY_OPERATORS
 if TYPE_CHECKING:
     from .recording import Recording
 
+MISSING = object()
+
 
 @dataclass(slots=True)
 class Held:

@@ -15,8 +15,8 @@ from dask.tokenize import tokenize
 from dask.utils import parse_bytes
 
 from .. import _core, bgzf
-from .._bgzf_streams import PATH_TYPES, Path
 from .._core import Array
+from .._file_names import PATH_TYPES, Path
 from ._chunks import meta_of
 
 _MOST_BLOCK_BYTES = 65536

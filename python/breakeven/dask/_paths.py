@@ -7,7 +7,7 @@ import dask
 import dask.array
 from dask.utils import is_dataframe_like
 
-from .._bgzf_streams import PATH_TYPES, Path
+from .._file_names import PATH_TYPES, Path
 from ..paths import Index
 from ._chunks import meta_of
 

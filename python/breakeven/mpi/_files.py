@@ -18,8 +18,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _core
-from .._bgzf_streams import Path
 from .._core import Array
+from .._file_names import Path
 from ._ranks import Ranks
 
 _npy: Any = np.lib.format  # Older releases do not annotate it.

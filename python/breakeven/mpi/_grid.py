@@ -11,8 +11,8 @@ from mpi4py import MPI
 from numpy.typing import NDArray
 
 from .. import _core
-from .._bgzf_streams import Path
 from .._core import Array, Device, DType
+from .._file_names import Path
 from .._runtime import use_device
 from .._torus import Edges, Rule, Torus, cells_of
 from . import _files, _halos

@@ -10,7 +10,8 @@ import numpy
 import breakeven as be
 
 from .._core import Array
-from ._layout import iscomplexobj, our_dtype, require
+from ._arguments import our_dtype, require
+from ._layout import iscomplexobj
 
 _Function = Callable[..., Array]
 _Count: Any = type(numpy.count_nonzero(1))  # It depends on NumPy's version.

@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 import numpy
 
 from .. import _core as be
-from .._numpy import _RENAMED
+from .._numpy import RENAMED
 from . import _arithmetic as arithmetic
+from . import _creation as creation
 from . import _layout as layout
 from . import _linear as linear
 from . import _spectra as spectra
@@ -32,7 +33,7 @@ def _ufuncs() -> dict[str, Native]:
     for name, original in vars(numpy).items():
         if not isinstance(original, numpy.ufunc) or original.__name__ != name or original.signature:
             continue
-        function = arithmetic.UFUNCS.get(name) or getattr(be, _RENAMED.get(name, name), None)
+        function = arithmetic.UFUNCS.get(name) or getattr(be, RENAMED.get(name, name), None)
         if function is None:
             continue
         table[name] = Native(function, "broadcast", out_position=original.nin)
@@ -54,17 +55,17 @@ _LINEAR_ALGEBRA = {
 NATIVE: dict[str, Native] = {
     **_ufuncs(),
     # Creation
-    **_named(layout, "empty zeros ones full", "shape"),
-    **_named(layout, "empty_like zeros_like ones_like full_like copy astype"),
-    "array": Native(layout.array, "largest"),
-    **_named(layout, "asarray ascontiguousarray", "view"),
-    **_named(layout, "tril triu"),
-    "asanyarray": Native(layout.asarray, "view"),
-    "arange": Native(layout.arange, "range"),
-    "linspace": Native(layout.linspace, "third"),
-    "eye": Native(layout.eye, "shape", 128),
-    "identity": Native(layout.identity, "shape", 128),
-    "meshgrid": Native(layout.meshgrid, "outer"),
+    **_named(creation, "empty zeros ones full", "shape"),
+    **_named(creation, "empty_like zeros_like ones_like full_like copy astype"),
+    "array": Native(creation.array, "largest"),
+    **_named(creation, "asarray ascontiguousarray", "view"),
+    **_named(creation, "tril triu copyto"),
+    "asanyarray": Native(creation.asarray, "view"),
+    "arange": Native(creation.arange, "range"),
+    "linspace": Native(creation.linspace, "third"),
+    "eye": Native(creation.eye, "shape", 128),
+    "identity": Native(creation.identity, "shape", 128),
+    "meshgrid": Native(creation.meshgrid, "outer"),
     # Shapes
     **_named(layout, "shape ndim size iscomplexobj isrealobj atleast_1d atleast_2d", "view"),
     **_named(layout, "reshape ravel transpose swapaxes squeeze expand_dims", "view"),
@@ -72,7 +73,7 @@ NATIVE: dict[str, Native] = {
     **_named(be, "moveaxis matrix_transpose broadcast_to", "view"),
     "nonzero": Native(be.nonzero),
     "permute_dims": Native(layout.transpose, "view"),
-    **_named(layout, "roll tile repeat diff pad copyto flatnonzero"),
+    **_named(layout, "roll tile repeat diff pad flatnonzero"),
     **_named(layout, "concatenate stack", "largest", out_position=0),
     "take": Native(layout.take, "second", out_position=0),
     **_named(layout, "vstack hstack column_stack take_along_axis", "largest"),
@@ -103,12 +104,12 @@ NATIVE |= {f"ndarray.{name}": NATIVE[name] for name in _METHODS.split()}
 NATIVE |= {
     "ndarray.T": Native(layout.transpose, "view"),
     "ndarray.mT": Native(be.matrix_transpose, "view"),
-    "ndarray.__copy__": Native(layout.copy),
-    "ndarray.copy": Native(layout.copy),
-    "ndarray.astype": Native(layout.astype),
+    "ndarray.__copy__": Native(creation.copy),
+    "ndarray.copy": Native(creation.copy),
+    "ndarray.astype": Native(creation.astype),
     "ndarray.conj": Native(arithmetic.conjugate_method),
     "ndarray.conjugate": Native(arithmetic.conjugate_method),
-    "ndarray.fill": Native(layout.fill),
+    "ndarray.fill": Native(creation.fill),
     "ndarray.flatten": Native(layout.flatten),
     "ndarray.reshape": Native(layout.reshape_method, "view"),
     "ndarray.sort": Native(arithmetic.sort_in_place),

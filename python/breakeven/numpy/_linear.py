@@ -9,7 +9,8 @@ import numpy
 from .. import _core as be
 from .. import linalg, signal
 from .._core import Array
-from ._layout import iscomplexobj, require
+from ._arguments import require
+from ._layout import iscomplexobj
 
 
 @cache

@@ -5,7 +5,7 @@ from typing import Any
 
 from .. import fft
 from .._core import Array, float16
-from ._layout import require
+from ._arguments import require
 
 _Function = Callable[..., Array]
 

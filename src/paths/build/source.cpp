@@ -12,6 +12,7 @@
 
 #include "core/arithmetic.hpp"
 #include "core/fail.hpp"
+#include "core/reading.hpp"
 #include "core/system.hpp"
 #include "core/text.hpp"
 
@@ -81,15 +82,7 @@ std::size_t FileSource::read_some(std::span<char> target) {
 }
 
 std::size_t FileSource::read_at(std::int64_t offset, std::span<char> target) const {
-  std::size_t count = 0;
-  while (count < target.size()) {
-    const ssize_t got = pread(file_.descriptor(), &target[count], target.size() - count,
-                              offset + static_cast<std::int64_t>(count));
-    if (got == 0) break;
-    if (got > 0) count += static_cast<std::size_t>(got);
-    if (got < 0 && errno != EINTR) fail_on_file(op(), "read", name(), errno);
-  }
-  return count;
+  return read_fully_at(op(), name(), file_.descriptor(), offset, target);
 }
 
 }  // namespace breakeven::detail::paths
