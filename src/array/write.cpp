@@ -130,6 +130,21 @@ bool is_blank(const Storage& storage) {
   return storage.value->node && storage.value->node->is_blank && storage.value.use_count() == 1;
 }
 
+bool covers_all(const Array& target, const Value& value) {
+  return target.size() * item_size(value.dtype) == value.buffer.size_bytes();
+}
+
+/// Runs `fusion` into `value`, which is the target's, and which no one else holds.
+void store(const Fusion& fusion, const Array& target, Value& value, Device device) {
+  run(ElementwiseTask(fusion, target.shape(),
+                      {&value.buffer, Access::strides(target), Access::offset(target),
+                       !covers_all(target, value) && !value.node}),
+      {device});
+  fusion.count_use();
+  const StateLock lock;
+  value.node = nullptr;
+}
+
 /// Writes into the target's memory.
 void write_in_place(const Array& target, std::unique_ptr<Node> node) {
   if (write_at_once(target, node)) return;
@@ -151,21 +166,11 @@ void write_in_place(const Array& target, std::unique_ptr<Node> node) {
       if (!compute_readers(storage)) copy_value(storage, device);
     } else if (is_hazardous) {
       node = copy_node(materialize(std::move(node)), target.shape(), device);
+    } else if (!covers_all(target, *value) && !allows_host(device) && is_shared_on_host(*value)) {
+      device = Device::cpu();
+      node = copy_node(materialize(std::move(node)), target.shape(), device);
     } else {
-      const bool covers_all = target.size() * item_size(value->dtype) == value->buffer.size_bytes();
-      if (!covers_all && !allows_host(device) && is_shared_on_host(*value)) {
-        device = Device::cpu();
-        node = copy_node(materialize(std::move(node)), target.shape(), device);
-        continue;
-      }
-      run(ElementwiseTask(fusion, target.shape(),
-                          {&value->buffer, Access::strides(target), Access::offset(target),
-                           !covers_all && !value->node}),
-          {device});
-      fusion.count_use();
-      const StateLock lock;
-      value->node = nullptr;
-      return;
+      return store(fusion, target, *value, device);
     }
   }
 }
@@ -243,6 +248,35 @@ void write(const Array& target, std::unique_ptr<Node> node) {
     node = cast_node(result, target.dtype(), target.shape(), device);
   }
   write_in_place(target, std::move(node));
+}
+
+bool try_to_update(const Array& target, const std::function<std::unique_ptr<Node>()>& make_node) {
+  Storage& storage = *Access::storage(target);
+  // While this holds a value that is not shared, no one can share it or write into it.
+  std::shared_ptr<Value> old;
+  std::unique_ptr<Node> node;
+  const auto read_if = [&](auto is_ready) {
+    old = nullptr;
+    const StateLock lock;
+    if (!is_ready()) return false;
+    node = make_node();
+    old = storage.value;
+    return true;
+  };
+  while (read_if([&] { return is_replaceable(target); })) {
+    const Array result = record(std::move(node), target.shape());
+    const StateLock lock;
+    if (storage.value == old && replace_value(target, result)) return true;
+  }
+  if (is_shared_on_host(*current_value(storage))) return false;
+  const EngineLock lock;
+  const Device device = make_node()->device;
+  while (!read_if([&] { return !storage.value->node && is_exclusive(storage); })) {
+    make_exclusive(storage, device, Purpose::none);
+  }
+  if (is_shared_on_host(*old)) return false;
+  store(fuse_after_dependencies(*node), target, *old, device);
+  return true;
 }
 
 void make_exclusive(Storage& storage, Device device, Purpose purpose) {

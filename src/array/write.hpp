@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "array/compute.hpp"
 
 // Writes, with NumPy's meaning: every view sees them, and no result that was asked for earlier
@@ -25,6 +27,11 @@ void assign(const Array& target, const Operand& source);
 
 /// Stores the results of an element-wise node, which has the shape and dtype of `target`.
 void write(const Array& target, std::unique_ptr<Node> node);
+
+/// Writes the results of `make_node()`, whose last source is `target`, and whose others do not
+/// overlap that. No other thread's write falls between the reading and the storing. Returns false,
+/// and writes nothing, if the memory is shared on the host, where that cannot be promised.
+bool try_to_update(const Array& target, const std::function<std::unique_ptr<Node>()>& make_node);
 
 /// Computes the value of `storage`, and sees to it that no one else holds it, by computing those
 /// that read it or else by copying it. Needs the engine lock.

@@ -212,6 +212,22 @@ def test_errors(host_device, statement, error, words):
     assert be.all(x == 1)
 
 
+@pytest.mark.parametrize("dtype", ["bool", "int16", "float32", "int64", "complex128"])
+@pytest.mark.parametrize("is_shared", [False, True], ids=["own", "shared"])
+def test_one_value_assigned_to_a_view_through_a_mask(host_device, dtype, is_shared):
+    expected = ordinary((301, 403), dtype)
+    x = be.asarray(expected.copy(), copy=not is_shared)
+    for seed, key in enumerate([np.s_[:], np.s_[1:, ::-3], np.s_[:, :5], np.s_[::-1]]):
+        mask = np.abs(ordinary(expected[key].shape, seed=seed)) > seed
+        for array in (x, expected):
+            array[key][mask] = array[7, seed]
+            array[key].T[array[9, seed] == array[key].T] = seed
+        assert_same(x, expected)
+    if dtype == "bool":
+        x[1:][x[:-1]] = expected[1:][expected[:-1].copy()] = False
+        assert_same(x, expected)
+
+
 def test_a_number_assigned_through_a_mask_fuses(device):
     values = ordinary(LARGE)
     x = computed(values)

@@ -2,6 +2,7 @@
 
 import sys
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -9,6 +10,7 @@ import pytest
 from oracle import LARGE, assert_same, ordinary
 
 import breakeven as be
+import breakeven.numpy as bnp
 
 # Work that lasts far longer than any test, and needs no memory.
 ENDLESS = "be.sum(be.sin(be.arange(1e7, device='cpu')[:, None] + be.arange(1e6, device='cpu')))"
@@ -92,6 +94,48 @@ def test_threads_write_their_own_rows_of_one_array(device, size):
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(work, range(4)))
     assert_same(x, np.zeros((4, size), "int32") + np.int32([[0], [20], [40], [60]]))
+
+
+def write_slice(x, part, value):
+    x[part] += value - x[part]
+
+
+def write_indices(x, part, value):
+    x[np.arange(x.size)[part]] = value
+
+
+def write_mask(x, part, value):
+    mask = np.zeros(x.size, bool)
+    mask[part] = True
+    x[mask] = value
+
+
+def write_masked_view(x, part, value):
+    write_mask(x[part.start :], slice(0, None, part.step), value)
+
+
+def write_on_host(x, part, value):
+    np.asarray(x)[part] = value
+
+
+@pytest.mark.parametrize("xp", [be, bnp], ids=["arrays", "drop-in"])
+@pytest.mark.parametrize("name", ["cpu", "simulated:0"])
+@pytest.mark.parametrize("is_lent", [False, True], ids=["own", "lent"])
+def test_threads_keep_each_others_writes(xp, name, is_lent):
+    writers = [write_slice, write_indices, write_mask, write_mask, write_masked_view, write_on_host]
+    x = xp.zeros(50_000, dtype="int32")
+    loan = np.asarray(x) if is_lent else x
+
+    def work(number):
+        part = slice(number, None, len(writers))
+        with be.use_device(name):
+            for value in range(1, 40):
+                writers[number](x, part, value)
+                time.sleep(0)
+                assert np.all(np.array(loan[part]) == value), writers[number]
+
+    with ThreadPoolExecutor(len(writers)) as threads:
+        list(threads.map(work, range(len(writers))))
 
 
 def test_long_work_releases_the_gil():

@@ -3,6 +3,7 @@
 #include "array/graph.hpp"
 #include "array/indexing/basic.hpp"
 #include "array/indexing/line.hpp"
+#include "array/indexing/masked_fill.hpp"
 #include "array/indexing/nonzero.hpp"
 #include "array/indexing/transfer.hpp"
 #include "array/write.hpp"
@@ -80,22 +81,6 @@ const Array* find_whole_mask(const Array& x, Subscripts subscripts) {
   return is_whole ? mask : nullptr;
 }
 
-/// Does `x[...] = where(mask, source, x)`, which fuses, and need not wait for the mask.
-void fill_where(const Array& x, const Array& mask, const Operand& source, Device device) {
-  auto node = detail::make_node(detail::NodeKind::op, x.dtype(), x.shape(), device);
-  node->op = detail::Op::where;
-  node->operand_dtype = x.dtype();
-  detail::add_source(*node, mask);
-  if (const Array* array = source.array()) {
-    detail::add_source(*node, astype(*array, x.dtype()));
-  } else {
-    detail::add_source(*node, detail::to_constant("assignment", source.scalar(), x.dtype()),
-                       x.dtype());
-  }
-  detail::add_source(*node, x);
-  detail::write(x, std::move(node));
-}
-
 detail::Selection select_lines(std::string_view op, const Array& x, const Array& indices,
                                std::int64_t axis, const Operand& source = 0) {
   const std::size_t along = detail::checked_axis(op, axis, x.ndim());
@@ -151,8 +136,8 @@ void set(Array& x, Subscripts subscripts, const Operand& source) {
                       to_string(array->shape()));
     }
     if ((array == nullptr || array->size() == 1) && !detail::is_small(x.size(), 16) &&
-        x.ndim() > 0 && mask->shape() == x.shape()) {
-      return fill_where(x, *mask, source, device);
+        x.ndim() > 0 && x.size() > 0 && mask->shape() == x.shape()) {
+      return detail::fill_where(x, *mask, source, device);
     }
   }
   detail::scatter(x, select(x, subscripts, device), source);
