@@ -42,6 +42,8 @@ void write_cached(const std::string& name, std::string bytes) {
     fail<OSError>("cache: cannot create {}: {}. Set BREAKEVEN_CACHE_DIR to a writable folder.",
                   quote(path.parent_path().native()), error.message());
   }
+  // Writing to a pipe of this name would wait for a reader.
+  if (std::filesystem::is_other(path, error)) std::filesystem::remove(path, error);
   bytes += checksum(name, bytes);
   write_atomically("cache", path, bytes, Durability::disposable);
 }
