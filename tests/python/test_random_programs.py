@@ -1,132 +1,122 @@
-"""Seeded programs of views, writes and exact arithmetic must leave the same bits as in NumPy."""
+"""Random programs, moved between devices at random, agree with NumPy.
 
-import operator
+BREAKEVEN_TEST_PROGRAMS sets how many, and BREAKEVEN_TEST_SOAK_SECONDS how long the mixed run lasts.
+"""
+
+import contextlib
+import json
+import os
+import platform
 import random
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
-from oracle import assert_same, ordinary
+from oracle import ordinary, switched
+from random_programs import ARRAYS, DROP_IN, Program
 
 import breakeven as be
 from breakeven._core import _testing
 
-DTYPES = ["int16", "int64", "float32", "float64"]
+PROGRAM_COUNT = int(os.environ.get("BREAKEVEN_TEST_PROGRAMS", "1000"))
+SOAK_SECONDS = float(os.environ.get("BREAKEVEN_TEST_SOAK_SECONDS", "0"))
+MOST_GROWTH = {
+    "resident_bytes": 64 << 20,
+    "heap_bytes": 2 << 20,
+    "pooled_bytes": 0,
+    "python_blocks": 2000,
+    "descriptors": 0,
+    "threads": 2,
+    "mappings": 20,
+}
+BATCH = 40
+STEP_COUNT = 30
+DEVICES = ["auto", "auto", "cpu", "simulated:0", "simulated:0", "simulated:1"]
 
 
-class Program:
-    """Applies each random step to our arrays and to NumPy's, which alias in the same way."""
-
-    def __init__(self, seed, side):
-        self.random = random.Random(seed)
-        self.pairs = []
-        self.numpy_views = []
-        for index in range(3):
-            a = ordinary((side, side), self.random.choice(DTYPES), seed + index)
-            self.pairs.append((be.asarray(a), a))
-
-    def pick(self):
-        return self.random.choice(self.pairs)
-
-    def window(self, pair, shape):
-        """Returns a random view of a matrix, with `shape` or lengths that broadcast to it."""
-        index = []
-        for length, wanted in zip(pair[1].shape, shape, strict=True):
-            count = wanted if wanted <= length else 1
-            step = self.random.choice([1, 1, 2]) if 2 * count <= length else 1
-            start = self.random.randint(0, length - (count - 1) * step - 1)
-            index.append(slice(start, start + (count - 1) * step + 1, step))
-        flip = self.random.choice([np.s_[:], np.s_[:], np.s_[::-1], np.s_[:, ::-1]])
-        return tuple(array[tuple(index)][flip] for array in pair)
-
-    def operand_for(self, pair):
-        if self.random.random() < 0.25:
-            return (self.random.randint(-3, 3),) * 2
-        return self.window(self.pick(), pair[1].shape)
-
-    def view(self):
-        pair = self.pick()
-        shape = [self.random.randint((length + 1) // 2, length) for length in pair[1].shape]
-        self.pairs.append(self.window(pair, shape))
-
-    def transpose(self):
-        self.pairs.append(tuple(array.T for array in self.pick()))
-
-    def combine(self):
-        apply = self.random.choice([operator.add, operator.sub, operator.mul])
-        pair = self.pick()
-        self.pairs.append(tuple(map(apply, pair, self.operand_for(pair))))
-
-    def select(self):
-        x, a = pair = self.pick()
-        y, b = self.operand_for(pair)
-        self.pairs.append((be.where(x > y, x, -x), np.where(a > b, a, -a)))
-
-    def reduce(self):
-        axis = self.random.randrange(2)
-        self.pairs.append(tuple(x - x.max(axis=axis, keepdims=True) for x in self.pick()))
-
-    def copy(self):
-        self.pairs.append(tuple(array.copy() for array in self.pick()))
-
-    def write(self):
-        pair = self.pick()
-        source = self.operand_for(pair)
-        if not np.can_cast(np.result_type(pair[1], source[1]), pair[1].dtype, "same_kind"):
-            return
-        apply = self.random.choice([operator.iadd, operator.isub, None])
-        for target, value in zip(pair, source, strict=True):
-            if apply is None:
-                target[...] = value
-            else:
-                apply(target, value)
-
-    def write_element(self):
-        x, a = self.pick()
-        index = tuple(self.random.randrange(length) for length in a.shape)
-        x[index] = a[index] = self.random.randint(-9, 9)
-
-    def write_through_numpy(self):
-        x, a = self.pick()
-        self.numpy_views.append((np.asarray(x), a))
-        for array in self.random.choice(self.numpy_views):
-            array[0] += 1
-        if self.random.random() < 0.7:
-            self.numpy_views.clear()
-
-    def evaluate(self):
-        self.random.choice([be.eval, be.eval_async])(self.pick()[0])
-
-    def drop(self):
-        if len(self.pairs) > 2:
-            self.pairs.pop(self.random.randrange(len(self.pairs)))
-
-    def run(self, step_count):
-        steps = [self.view, self.transpose, self.select, self.reduce, self.copy, self.evaluate]
-        steps += [self.combine, self.write, self.drop] * 3
-        steps += [self.write_element, self.write_through_numpy]
-        for _ in range(step_count):
-            self.random.choice(steps)()
-        for x, a in self.pairs:
-            assert_same(x, a, signed_zeros=False)
-        for view, a in self.numpy_views:
-            np.testing.assert_array_equal(view, a)
-
-
-@pytest.mark.parametrize("seed", range(10))
-def test_on_a_named_device(device, seed):
-    Program(seed, side=[6, 70, 400][seed % 3]).run(40)
-
-
-@pytest.mark.parametrize("first_seed", range(100, 400, 100))
-def test_many_small_programs(host_device, first_seed):
-    for seed in range(first_seed, first_seed + 100):
-        Program(seed, side=5).run(60)
-
-
-@pytest.mark.parametrize("seed", range(10))
-def test_with_automatic_placement(seed):
+@contextlib.contextmanager
+def circumstances(seed):
+    """Draws what is run at once, and a simulated GPU that the planner may like and soon fills."""
+    draw = random.Random(seed).choice
+    limit = _testing.set_immediate_limit(draw([-1, 20, 16384]))
     _testing.simulate_device(True)
+    _testing.set_simulated_speed(draw([1, 100, 1e4, 1e9]))
     try:
-        Program(seed, side=600).run(60)
+        yield
     finally:
         _testing.simulate_device(False)
+        _testing.inject_fault("reset", 0)
+        _testing.set_immediate_limit(limit)
+
+
+def run(seed, inputs=(), has_faults=False):
+    # Larger arrays are tiled, shared among threads, and copied in chunks.
+    sides = {1009: 1100, 97: 300, 13: 40, 1: 2 + seed % 6}
+    side = next(side for period, side in sides.items() if (seed + 1) % period == 0)
+    names = DROP_IN if seed % 5 == 0 and not (inputs or has_faults) else ARRAYS
+    with np.errstate(all="ignore"):
+        Program(seed, DEVICES, side, names, inputs, has_faults=has_faults).run(STEP_COUNT)
+
+
+def batches():
+    for first in range(0, PROGRAM_COUNT, BATCH):
+        with circumstances(first):
+            yield range(first, min(first + BATCH, PROGRAM_COUNT))
+
+
+def test_one_thread():
+    with contextlib.closing(batches()) as each:
+        for seeds in each:
+            for seed in seeds:
+                run(seed, has_faults=seeds[0] % 3 == 1)
+
+
+def test_eight_threads():
+    """Every other program also reads a pending result that all threads have."""
+    with ThreadPoolExecutor(8) as threads, contextlib.closing(batches()) as each:
+        for seeds in each:
+            a = ordinary((5, 5), "int32", seeds[0])
+            common = [(be.asarray(a) * 3 - 1, a * 3 - 1)]
+            inputs = [common if seed % 2 else () for seed in seeds]
+            list(threads.map(run, [seed + 10**9 for seed in seeds], inputs))
+
+
+def test_interpreted_on_a_gpu(gpu):
+    """Nothing is compiled, so there is time for many."""
+    with switched("compiler", False):
+        for seed in range(250 if gpu == "cuda" else 10):
+            devices = ["auto", "cpu", *[str(gpu)] * 3]
+            names = DROP_IN if seed % 5 == 0 else ARRAYS
+            Program(seed, devices, [3, 6, 7, 40][seed % 4], names, sparing=True).run(STEP_COUNT)
+
+
+@pytest.mark.wgsl
+@pytest.mark.parametrize("side", [6, 70, 300])
+def test_mostly_on_one_device(device, side):
+    Program(side, ["cpu", *[str(device)] * 4], side).run(STEP_COUNT)
+
+
+def test_many_on_an_adapter(webgpu):
+    """Each compiles dozens of shaders. The CPU takes the steps that WebGPU lacks."""
+    _testing.excuse_webgpu(True)
+    try:
+        for seed in range(PROGRAM_COUNT // 250):
+            Program(seed, ["auto", "cpu", *[str(webgpu)] * 2], 2 + seed % 9).run(STEP_COUNT)
+    finally:
+        _testing.excuse_webgpu(False)
+
+
+@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="asks glibc and /proc")
+def test_a_mixed_run_holds_memory_flat():
+    command = [sys.executable, Path(__file__).with_name("soak.py"), str(SOAK_SECONDS)]
+    lines = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
+    print(lines)
+    parts = [json.loads(line) for line in lines.splitlines()]
+    # The first part fills the caches. A step in the background may still hold its arrays.
+    early, late = parts[1:3], parts[-2:]
+    for name, most_growth in MOST_GROWTH.items():
+        growth = min(part[name] for part in late) - max(part[name] for part in early)
+        assert growth <= most_growth, name
