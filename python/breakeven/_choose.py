@@ -49,6 +49,13 @@ def _identity(function: Any) -> str:
     return f"{getattr(function, '__module__', '')}.{name}:{line}"
 
 
+def _amount(size: Any) -> float:
+    try:
+        return float(size)
+    except (TypeError, ValueError):
+        raise TypeError(f"choose: size must return a number, not {type(size).__name__}.") from None
+
+
 def _run(
     chooser: _core._Chooser,
     choice: _core._Choice,
@@ -98,7 +105,7 @@ def choose(
     def call(*arguments: Any, **keywords: Any) -> Any:
         nonlocal last_failure, retry_at
         arrays = [_borrowed(x) for x in (*arguments, *keywords.values()) if _is_array(x)]
-        amount = float(size(*arguments, **keywords) if size else sum(x.size for x in arrays))
+        amount = _amount(size(*arguments, **keywords) if size else sum(x.size for x in arrays))
         choice = chooser.begin(arrays, amount, last_failure if time.monotonic() < retry_at else "")
         if choice.device == "cpu":
             return _run(chooser, choice, cpu, _to_numpy, arguments, keywords)

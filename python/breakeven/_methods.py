@@ -60,6 +60,14 @@ def _transpose(self: Array, *axes: Any) -> Array:
     return _core.permute_dims(self, tuple(reversed(range(self.ndim))) if order is None else order)
 
 
+# Without it, matplotlib takes rows where it should take columns.
+def _to_numpy(self: Array) -> Any:
+    """The same as `numpy.asarray(self)`: a view in host memory."""
+    import numpy
+
+    return numpy.asarray(self)
+
+
 def _copy(self: Array, memo: object = None) -> Array:
     return self.copy()
 
@@ -79,6 +87,7 @@ def attach() -> None:
         "__format__": _format,
         "__round__": _round,
         "to_device": _to_device,
+        "to_numpy": _to_numpy,
         "ravel": _ravel,
         "squeeze": _squeeze,
         "transpose": _transpose,

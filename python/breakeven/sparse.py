@@ -77,6 +77,8 @@ class csr_array:
         *,
         device: Device | str | None = None,
     ) -> None:
+        if shape is not None and not hasattr(shape, "__len__"):
+            raise ShapeError(f"sparse: the shape must be two lengths, not {shape!r}.")
         with nullcontext() if device is None else use_device(device):
             self._matrix = _make(source, shape, dtype)
         if shape is not None and tuple(shape) != self.shape:

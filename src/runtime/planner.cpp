@@ -135,9 +135,12 @@ Decision decide_for(Backend& backend, Cause cause, const Task& task, const Reque
   if (!estimate.obstacle.empty()) {
     const bool is_healthy = backend.problem().empty();
     if (is_healthy && &backend == excused) return decide_for(cpu_backend(), cause, task, request);
-    fail<DeviceError>(
-        "{} cannot be used: {}{}", to_string(backend.id()), estimate.obstacle,
-        is_healthy && cause == Cause::named ? R"( On "auto", the CPU would run it.)" : "");
+    const std::string advice =
+        is_healthy && cause == Cause::named
+            ? fmt::format(R"( The step is "{}". On "auto", the CPU would run it.)", task.name())
+            : "";
+    fail<DeviceError>("{} cannot be used: {}{}", to_string(backend.id()), estimate.obstacle,
+                      advice);
   }
   return decision;
 }

@@ -18,6 +18,9 @@ LISTS = ROOT / "tests" / "data" / "surface"
 EXTRAS = {"breakeven.dask": "distributed", "breakeven.mpi": "mpi4py"}
 BENCH = [sys.executable, "-c", "from breakeven._bench.main import main; main()"]
 
+# Users get these from functions, so their constructors are private.
+MADE_BY_US = (".Future", ".Reader", ".Writer")
+
 # Users do not call these, and versions of Python differ in them.
 MACHINERY = re.compile(
     r"__(annotate\w*|buffer|class_getitem|del|delattr|getnewargs|[gs]etstate|init|init_subclass|"
@@ -59,8 +62,7 @@ def python_names(path, value):
         names = getattr(value, "__all__", public)
     else:
         names = members_of(value) if inspect.isclass(value) else []
-        # Only we make futures.
-        if (inspect.isclass(value) or inspect.isroutine(value)) and not path.endswith(".Future"):
+        if (inspect.isclass(value) or inspect.isroutine(value)) and not path.endswith(MADE_BY_US):
             yield f"{path}()", [name for name in keywords_of(value) if name != "self"]
     yield path, list(names)
     for name in names:
@@ -100,7 +102,7 @@ def programs():
     roots = {
         "breakeven": [program()],
         "breakeven-bench": BENCH,
-        "breakeven-bench compare": [*BENCH, "compare"],
+        **{f"breakeven-bench {name}": [*BENCH, name] for name in ["compare", "page", "plot"]},
     }
     return dict(entry for root in roots.items() for entry in command_names(*root))
 

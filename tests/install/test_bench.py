@@ -89,6 +89,13 @@ def test_a_failed_section_does_not_stop_the_next(tmp_path):
     assert [section["problem"] for section in sections.values()] == ["stopped after 0.001 s"] * 2
 
 
+@pytest.mark.parametrize("arguments", [["--gpu", "cpu"], ["--gpu", "H100"], ["--qui"]])
+def test_bad_usage_is_refused_briefly(arguments):
+    lines = bench(*arguments, status=2).stderr.splitlines()
+    assert len(lines) == 3
+    assert arguments[-1] in lines[-1]
+
+
 def test_unwritable_results_are_refused_before_any_work(tmp_path):
     result = bench("--json", tmp_path / "missing" / "results.json", status=1)
     assert "missing/results.json" in result.stderr

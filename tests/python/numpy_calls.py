@@ -140,6 +140,9 @@ OTHERS = lines("""
     with np.errstate(under="raise"): v * 1e-200 * 1e-200
     for x in np.nditer(v, op_flags=["readwrite"]): x[...] = 1
     np.testing.assert_allclose(v, v + 1e-12) # np.testing.assert_array_equal(v, w)
+    np.testing.assert_equal([v, i], [v + 0, i]) # np.testing.assert_equal(v, w)
+    np.testing.assert_almost_equal(v, v + 1e-12) # np.polynomial.Polynomial(k)(v)
+    np.polynomial.chebyshev.chebval(k, s) # np.polynomial.polynomial.polygrid2d(k, v, s)
     np.lib.stride_tricks.sliding_window_view(v, 3) # np.emath.sqrt(v) # np.arange(12)[b]
     m[np.array(1)][0] = 0 # v[np.array(1)] # v[v] # m[k + 5]
     np.roll(v, 0)[0] = 0 # np.tile(v, 1)[0] = 0 # np.concatenate([v])[0] = 0 # np.pad(v, 0)[0] = 0

@@ -136,6 +136,8 @@ def test_mistakes_are_named():
         be.choose(np.sort, None)
     with pytest.raises(TypeError, match="size must be a function, not int"):
         be.choose(np.sort, unused, size=3)
+    with pytest.raises(TypeError, match="size must return a number, not tuple"):
+        be.choose(np.sort, unused, size=lambda x: x.shape)(np.ones(2))
     for size in (-1, np.nan, np.inf):
         with pytest.raises(ValueError, match="sort: the size must be a finite number"):
             be.choose(np.sort, unused, size=lambda x, size=size: size)(np.ones(2))

@@ -96,6 +96,13 @@ def test_matplotlib_draws_the_same_picture():
     assert draw(np) == draw(numpy)
 
 
+@pytest.mark.parametrize("module", [np, be])
+def test_matplotlib_takes_columns_as_data_sets(module):
+    table = ordinary((20, 3), "float64")
+    axes = Figure().subplots()
+    numpy.testing.assert_array_equal(axes.hist(module.asarray(table))[0], axes.hist(table)[0])
+
+
 def test_numpys_own_functions(data):
     x = np.array(data[0]) * 1
     assert type(numpy.sin(x)) is type(data[0] + x) is type(scipy.special.erf(x)) is np.ndarray

@@ -175,7 +175,7 @@ def test_the_manual_lists_what_is_native():
     assert listed == {name for name in NATIVE if not name.endswith((".outer", "__"))}
 
 
-@pytest.mark.parametrize("module", ["", ".fft", ".linalg", ".random"])
+@pytest.mark.parametrize("module", ["", ".fft", ".linalg", ".random", ".polynomial.hermite"])
 def test_every_public_name_resolves(module):
     theirs, ours = (importlib.import_module(f"{root}numpy{module}") for root in ("", "breakeven."))
     assert set(theirs.__all__) <= set(dir(ours))

@@ -225,6 +225,7 @@ def test_nothing_can_change_a_matrix(device):
         (ValueError, "decrease", ([1], [0], [0, 2**32 + 1, 1]), None),
         (ValueError, "two lengths", np.ones(3), None),
         (ValueError, "has shape", np.ones((2, 2)), (2, 3)),
+        (ValueError, "two lengths", np.ones((2, 2)), 2),
         (TypeError, "a tuple must be", ([1], 2), None),
     ],
 )

@@ -97,7 +97,7 @@ def test_when_it_is_named_what_it_lacks_is_an_error(named):
     for work in (be.sin, be.sum, lambda x: x + 1):
         with pytest.raises(be.DeviceError, match="webgpu:0 cannot be used: it has no float64"):
             be.eval(work(x))
-    with pytest.raises(be.DeviceError, match="webgpu:0 cannot be used: it has no kernel"):
+    with pytest.raises(be.DeviceError, match=r"webgpu:0 cannot be used: it has no kernel.*sort"):
         be.sort(be.asarray(ordinary(5)))
     assert_same(be.astype(x, be.float32) + 1, a.astype("float32") + 1)
     info = be.__array_namespace_info__()

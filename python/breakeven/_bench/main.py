@@ -56,17 +56,23 @@ def _plot(parser: argparse.ArgumentParser, arguments: list[str]) -> bool:
 COMMANDS = {"compare": _compare, "page": _page, "plot": _plot}
 
 
+def _describe(error: Exception) -> str:
+    if isinstance(error, OSError) and error.filename and str(error).startswith("[Errno"):
+        return f'cannot use "{error.filename}": {error.strerror}'
+    return str(error)
+
+
 def main(arguments: list[str] | None = None) -> int:
     arguments = sys.argv[1:] if arguments is None else arguments
     name = arguments[0] if arguments else ""
     try:
         if name in COMMANDS:
-            parser = argparse.ArgumentParser(prog=f"breakeven-bench {name}")
+            parser = argparse.ArgumentParser(prog=f"breakeven-bench {name}", allow_abbrev=False)
             return 0 if COMMANDS[name](parser, arguments[1:]) else 1
         return 0 if run(options.parse(arguments)) else 1
     except KeyboardInterrupt:
         return 130
     except (OSError, ValueError) as error:
-        print(f"breakeven-bench: {error}", file=sys.stderr)
+        print(f"breakeven-bench: {_describe(error)}", file=sys.stderr)
         # As for diff, 1 has to mean that the two differ.
         return 2 if name == "compare" else 1

@@ -7,12 +7,16 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+import breakeven as be
 from breakeven._bench.bgzf_inputs import Inputs
 from breakeven._bench.paths_inputs import PathInputs
+from breakeven._bench.report.plan import SIMULATED
 from breakeven._bench.sections import BGZF_SECTIONS, PATHS_SECTIONS, REPORT_SECTIONS, SECTIONS
 
 QUICK_SECONDS, FULL_SECONDS = 50, 420
 DEFAULT_STEM = "breakeven-report"
+USAGE = """%(prog)s [--quick] [OPTION ...] [--SECTION ...]
+       %(prog)s {compare,page,plot} ..."""
 EPILOG = """Three commands read the JSON, each with its own --help: "compare" finds regressions
 between two runs, "page" writes the page again, and "plot" draws one workload's curves."""
 
@@ -22,6 +26,13 @@ def _size_bytes(text: str) -> float:
         if 1 <= float(text) <= 1e13:
             return float(text)
     raise argparse.ArgumentTypeError(f"{text!r} is not a number of bytes from 1 to 1e13")
+
+
+def _gpu_name(text: str) -> str:
+    with suppress(ValueError):
+        if text in ("none", SIMULATED) or be.Device(text) not in ("auto", "cpu"):
+            return text
+    raise argparse.ArgumentTypeError(f"{text!r} is not cuda[:N], webgpu[:N] or none")
 
 
 def _add_bgzf_options(parser: argparse.ArgumentParser) -> None:
@@ -60,6 +71,8 @@ def section_argument(name: str, options: argparse.Namespace) -> Any:
 def parse(arguments: list[str]) -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="breakeven-bench",
+        usage=USAGE,
+        allow_abbrev=False,  # A new section would take an abbreviation away.
         description="Finds out when the GPU is worth it on this machine, and writes a report.",
         epilog=EPILOG,
     )
@@ -77,7 +90,12 @@ def parse(arguments: list[str]) -> argparse.Namespace:
         help="the report within a minute; other sections on small sizes",
     )
     add("--seconds", type=float, metavar="N", help=f"the report's time (default: {FULL_SECONDS})")
-    add("--gpu", metavar="DEVICE", help="the report's GPU, or none (default: that of auto)")
+    add(
+        "--gpu",
+        type=_gpu_name,
+        metavar="DEVICE",
+        help="the report's GPU, or none (default: that of auto)",
+    )
     parser.add_argument(
         "--timeout", type=float, default=600, metavar="SECONDS", help="per section (default: 600)"
     )

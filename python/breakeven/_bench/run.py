@@ -111,11 +111,8 @@ def _gpu(asked: str | None) -> str | None:
         return "webgpu" if problems.get(webgpu) == "" and not is_software else None
     if asked == "none":
         return None
-    if asked != SIMULATED:
-        device = be.Device(asked)
-        problem = problems.get(device, "there is no such GPU.")
-        if problem or device == be.Device("cpu"):
-            raise ValueError(f"--gpu {asked} cannot be used: {problem or 'it is not a GPU.'}")
+    if asked != SIMULATED and (problem := problems.get(be.Device(asked), "there is no such GPU.")):
+        raise ValueError(f"--gpu {asked} cannot be used: {problem}")
     return asked
 
 

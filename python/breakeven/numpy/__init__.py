@@ -18,5 +18,5 @@ nditer = _dispatch.pair("nditer", _numpy.nditer)  # It writes only to NumPy's ow
 __version__ = _numpy.__version__
 __array_api_version__ = _numpy.__array_api_version__
 
-_dispatch.mirror(_numpy, globals(), deferred=("random",))
+_dispatch.mirror(_numpy, globals(), deferred=("random", *_modules.MIRRORED))
 _modules.install()

@@ -105,15 +105,11 @@ def _address_property(name: str) -> property:
     return property(get)
 
 
-def _mask_property(get: Callable[[Any], Any]) -> property:
-    """pandas takes only the classes that it knows for masks, and knows them by these attributes."""
-
-    def get_of_mask(self: Any) -> Any:
-        if self.dtype != bool:
-            raise AttributeError("only boolean arrays have this attribute.")
-        return get(self)
-
-    return property(get_of_mask)
+def _pandas_class(self: Any) -> str:
+    """pandas takes only the classes that it knows for masks, and knows them by this attribute."""
+    if self.dtype != bool:
+        raise AttributeError("only boolean arrays have this attribute.")
+    return "npy_extension"
 
 
 def _attach() -> None:
@@ -130,8 +126,9 @@ def _attach() -> None:
         "ctypes": _address_property("ctypes"),
         "__array_interface__": _address_property("__array_interface__"),
         "resize": _resize,
-        "_typ": _mask_property(lambda self: "npy_extension"),
-        "to_numpy": _mask_property(lambda self: self.__array__),
+        "_typ": property(_pandas_class),
+        # pandas calls it on masks. Without it, matplotlib takes rows where it should take columns.
+        "to_numpy": _to_numpy,
         # These need no elements, so they must not compute any.
         "device": "cpu",
         "itemsize": property(lambda self: self.dtype.itemsize),

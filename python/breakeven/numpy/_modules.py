@@ -1,4 +1,4 @@
-"""Lets `import breakeven.numpy.ma` and the like find NumPy's own modules."""
+"""Lets `import breakeven.numpy.ma` and the like find NumPy's modules."""
 
 import importlib
 import importlib.util
@@ -6,8 +6,12 @@ import sys
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 
+from ._dispatch import mirror
+
 _PREFIX = "breakeven."
 _OUR_MODULES = ("fft", "linalg", "random")
+# These treat what is no `numpy.ndarray` as a scalar, so their functions have to get NumPy's arrays.
+MIRRORED = ("polynomial", "testing")
 
 
 class _Finder:
@@ -26,7 +30,19 @@ class _Finder:
 
     def exec_module(self, module: ModuleType) -> None:
         name = module.__name__
-        sys.modules[name] = importlib.import_module(name.removeprefix(_PREFIX))
+        original = importlib.import_module(name.removeprefix(_PREFIX))
+        if name.split(".")[2] not in MIRRORED or not hasattr(original, "__all__"):
+            sys.modules[name] = original
+            return
+        submodules = tuple(
+            key
+            for key, value in vars(original).items()
+            if isinstance(value, ModuleType) and value.__name__ == f"{original.__name__}.{key}"
+        )
+        module.__doc__ = original.__doc__
+        if hasattr(original, "__path__"):
+            module.__path__ = []
+        mirror(original, vars(module), deferred=submodules)
 
 
 def install() -> None:
