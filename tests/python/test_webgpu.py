@@ -309,9 +309,9 @@ def test_a_child_of_fork(webgpu, run_script):
             try:
                 x.tolist()
             except be.DeviceError as error:
-                print("fork" in str(error), float(be.ones(10**6).sum()))
-        else:
-            print(os.wait()[1], float(x.sum()))
+                print("fork" in str(error), float(be.ones(10**6).sum()), flush=True)
+            os._exit(0)  # As multiprocessing does, which skips the driver's exit handlers.
+        print(os.wait()[1], float(x.sum()))
     """
     assert run_script(script).split() == ["True", "1000000.0", "0", "200000.0"]
 

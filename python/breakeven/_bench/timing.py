@@ -37,11 +37,12 @@ class _Stopwatch:
         self.samples: list[float] = []
         self.first_seconds = self.sample()
         self.check()
-        _testing.finish_purchases()  # A kernel that is still compiling is not warm.
 
         end = perf_counter() + warm_seconds
         call_count = 0
         while call_count < 3 or perf_counter() < end:
+            # A kernel that is still compiling is not warm, and each call may order only one.
+            _testing.finish_purchases()
             call_count += 1
             seconds = self.sample()
             if seconds > SLOW_SECONDS and call_count == 1:

@@ -74,21 +74,31 @@ def _kept_moving(requests: list[MPI.Request]) -> Iterator[None]:
         thread.join()
 
 
+@contextmanager
+def _exchanging(
+    ranks: Ranks, neighbours: Neighbours, rims: NDArray[Any], halos: NDArray[Any], on_host: bool
+) -> Iterator[None]:
+    """Exchanges halos beside the block's work, even if that fails: the neighbours are waiting."""
+    # A GPU's work goes first, since queueing it takes no time while starting a message may.
+    requests = _start_exchange(ranks, neighbours, rims, halos) if on_host else []
+    try:
+        needs_thread = on_host and MPI.Query_thread() >= MPI.THREAD_SERIALIZED
+        with _kept_moving(requests) if needs_thread else nullcontext():
+            yield
+    finally:
+        MPI.Request.Waitall(requests or _start_exchange(ranks, neighbours, rims, halos))
+
+
 def take_group(ranks: Ranks, neighbours: Neighbours, tile: Array, rule: Rule, steps: int) -> Array:
     """Returns `tile` after `steps`, at most half its height; or raises on every rank."""
     shape = (2, steps, tile.shape[1])
     with ranks.together():
         rims = np.asarray(_core.stack([tile[:steps], tile[-steps:]]))
-        halos = np.zeros(shape, rims.dtype)
-    requests = _start_exchange(ranks, neighbours, rims, halos)
+        # Pooled memory has no page faults to take.
+        halos = np.asarray(_core.empty(shape, dtype=tile.dtype, device="cpu"))
     with ranks.together():
-        # A call on a GPU returns at once, and the wait below is then the overlap.
-        needs_thread = tile.resident_on == _HOST and MPI.Query_thread() >= MPI.THREAD_SERIALIZED
-        try:
-            with _kept_moving(requests) if needs_thread else nullcontext():
-                result = _core._grid_diffuse(tile, steps, rule, None)
-        finally:
-            MPI.Request.Waitall(requests)
+        with _exchanging(ranks, neighbours, rims, halos, tile.resident_on == _HOST):
+            result = _core._grid_diffuse(tile, steps, rule, None)
 
         # One call takes both seams, end to end: where they meet, no row is kept.
         above, below = _core.asarray(halos)
