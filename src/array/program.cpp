@@ -1,6 +1,7 @@
 #include "array/program.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "core/hash.hpp"
 

@@ -1,6 +1,7 @@
 #include "array/row_task.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "array/cpu/rows.hpp"
 #include "array/elementwise_task.hpp"

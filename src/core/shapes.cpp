@@ -1,6 +1,7 @@
 #include "core/shapes.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "core/fail.hpp"
 

@@ -1,6 +1,7 @@
 #include "array/cuda/source.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace breakeven::detail::cuda {
 namespace {

@@ -1,6 +1,7 @@
 #include "array/cuda/tile_kernel.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <bit>
 

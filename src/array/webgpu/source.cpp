@@ -1,6 +1,7 @@
 #include "array/webgpu/source.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
