@@ -5,6 +5,7 @@
 #include <pthread.h>
 #include <sched.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -142,7 +143,7 @@ bool is_main_thread() {
 #if defined(__APPLE__)
   return pthread_main_np() != 0;
 #else
-  return gettid() == getpid();
+  return syscall(SYS_gettid) == getpid();  // glibc has `gettid` only from 2.30.
 #endif
 }
 
