@@ -37,6 +37,13 @@ std::string as_typed(const std::string& word) {
   return word.substr(word.starts_with(kLiteral) ? 1 : 0);
 }
 
+/// Our footers come wrapped, and new versions of CLI11 would wrap each of their lines again.
+void keep_footers(auto& formatter) {
+  if constexpr (requires { formatter.enable_footer_formatting(false); }) {
+    formatter.enable_footer_formatting(false);
+  }
+}
+
 std::string describe_refusal(const CLI::App* app, const CLI::Error& error,
                              std::span<char*> arguments) {
   std::string message = CLI::FailureMessage::simple(app, error);
@@ -77,6 +84,7 @@ int Command::run(std::span<char*> arguments, const std::function<void(Command)>&
   Choice choice;
   try {
     CLI::App app("Runs a computation on whichever processor finishes it first.", "breakeven");
+    keep_footers(*app.get_formatter());
     app.set_version_flag("--version", "breakeven " + version());
     app.require_subcommand(0, 1);
     app.failure_message([&](const CLI::App* refuser, const CLI::Error& error) {

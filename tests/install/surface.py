@@ -89,7 +89,9 @@ def python():
 def command_names(name, words):
     """Yields each command with its options and subcommands."""
     text = run(*words, "--help").stdout
-    heads = re.findall(r"^ {2,6}(-\S+(?: \S+)*)", text, re.MULTILINE)
+    # New versions of CLI11 give long options a column of their own, and headings in capitals.
+    text = re.sub(r"(?<=,) +(?=--)", "", text).replace("SUBCOMMANDS:", "Subcommands:")
+    heads = re.findall(r"^ {2,10}(-\S+(?: \S+)*)", text, re.MULTILINE)
     options = re.findall(r"(?:^|[ ,{])(--?[\w@][\w-]*)", " ".join(heads))
     block = text.partition("Subcommands:\n")[2].partition("\n\n")[0]
     commands = re.findall(r"^  (\w\S*)", block, re.MULTILINE)

@@ -69,7 +69,7 @@ def test_unreadable_directory_is_unknown_everywhere():
 @pytest.mark.parametrize(
     ("words", "message"),
     [
-        ("", "Usage"),
+        ("", "[SUBCOMMAND]"),
         ("index t", "-o FILE"),
         ("index -o new", "one source"),
         ("index t --list list -o new", "one source"),

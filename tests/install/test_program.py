@@ -30,7 +30,12 @@ def test_help_lists_the_commands(breakeven):
 
 @pytest.mark.parametrize(
     ("arguments", "message"),
-    [([], "Usage"), (["inf"], "inf"), (["info", "--jsn"], "--jsn"), (["calibrate", "x1"], "x1")],
+    [
+        ([], "[OPTIONS]"),
+        (["inf"], "inf"),
+        (["info", "--jsn"], "--jsn"),
+        (["calibrate", "x1"], "x1"),
+    ],
 )
 def test_bad_usage(breakeven, arguments, message):
     result = breakeven(*arguments, status=2)
