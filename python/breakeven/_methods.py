@@ -35,13 +35,27 @@ def _round(self: Array, ndigits: int | None = None) -> Any:
     return round(_number("round", self), ndigits)
 
 
+# `inspect.signature` cannot read these compiled methods, so each gets a wrapper.
 _move = Array.to_device
+_export = Array.__dlpack__
 
 
-# `inspect.signature` cannot read the compiled method.
 def _to_device(self: Array, device: _core.Device | str, /, *, stream: None = None) -> Array:
     """This array if it belongs to the device, else a copy that does."""
     return _move(self, device, stream=stream)
+
+
+def _dlpack(
+    self: Array,
+    /,
+    *,
+    stream: int | None = None,
+    max_version: tuple[int, int] | None = None,
+    dl_device: tuple[int, int] | None = None,
+    copy: bool | None = None,
+) -> Any:
+    """Exports GPU memory if the array belongs to a CUDA device, else host memory."""
+    return _export(self, stream=stream, max_version=max_version, dl_device=dl_device, copy=copy)
 
 
 def _ravel(self: Array) -> Array:
@@ -87,6 +101,7 @@ def attach() -> None:
         "__format__": _format,
         "__round__": _round,
         "to_device": _to_device,
+        "__dlpack__": _dlpack,
         "to_numpy": _to_numpy,
         "ravel": _ravel,
         "squeeze": _squeeze,

@@ -257,8 +257,7 @@ ForeignMemory borrow_dlpack(nb::handle object, const Request& request) {
 
 void bind_dlpack(nb::module_& module) {
   add_method("__dlpack__", export_array, nb::kw_only(), "stream"_a = nb::none(),
-             "max_version"_a = nb::none(), "dl_device"_a = nb::none(), "copy"_a = nb::none(),
-             "Exports GPU memory if the array belongs to a CUDA device, else host memory.");
+             "max_version"_a = nb::none(), "dl_device"_a = nb::none(), "copy"_a = nb::none());
   add_method("__dlpack_device__", [](Self self) { return location_of(self.array().device()); });
   module.def("from_dlpack", from_dlpack, nb::arg(), nb::kw_only(), "device"_a = nb::none(),
              "copy"_a = nb::none(),

@@ -155,5 +155,6 @@ def test_public_functions_have_signatures():
             assert not re.search(r"\barg\d?\b", str(inspect.signature(function))), name
     assert str(inspect.signature(be.roll)) == "(x, /, shift, *, axis=None)"
     assert str(inspect.signature(be.eye)).startswith("(n_rows, n_cols=None, /, *, k=0, ")
+    assert "max_version" in inspect.signature(be.ones(1).__dlpack__).parameters
     assert be.tile.__doc__ == "Repeats all of x along each axis."
     assert pickle.loads(pickle.dumps(be.sum)) is be.sum
