@@ -12,8 +12,6 @@ struct Simd : NotVectorized {};
 
 template <class T>
 using Vector = hn::Vec<hn::ScalableTag<T>>;
-using Floats = Vector<float>;
-using Doubles = Vector<double>;
 
 template <class V>
 using Constants = MathConstants<hn::TFromV<V>>;
@@ -63,11 +61,37 @@ HWY_INLINE Reduced<V> reduce(V x, const Parts& period) {
   return {periods, x};
 }
 
+#if defined(__clang__) && HWY_TARGET != HWY_NEON
+// Clang passes wider vectors on the stack unless the whole file is compiled for AVX, while SLEEF
+// expects them in registers.
+template <class T>
+using SleefLanes = decltype(hn::Vec128<T>::raw);
+#else
+template <class T>
+using SleefLanes = decltype(Vector<T>::raw);
+#endif
+
+/// Calls one of SLEEF's functions, on parts of the vectors if it takes narrower ones.
+template <auto function, class V, class... Others>
+HWY_INLINE V call_sleef(V x, Others... others) {
+  if constexpr (sizeof(V) == sizeof(SleefLanes<hn::TFromV<V>>)) {
+    return V{function(x.raw, others.raw...)};
+  } else {
+    const hn::Half<hn::DFromV<V>> half;
+    return Combine(hn::DFromV<V>(),
+                   call_sleef<function>(UpperHalf(half, x), UpperHalf(half, others)...),
+                   call_sleef<function>(LowerHalf(half, x), LowerHalf(half, others)...));
+  }
+}
+
 // SLEEF's header hides the prototypes for instruction sets that the compiler's flags lack. The
 // "finz" functions are those whose result in one lane does not depend on the other lanes.
 #undef BREAKEVEN_SLEEF_FLOATS
 #undef BREAKEVEN_SLEEF_DOUBLES
-#if HWY_TARGET == HWY_AVX3
+#if defined(__clang__) && HWY_TARGET != HWY_NEON
+#define BREAKEVEN_SLEEF_FLOATS(name, ulp) Sleef_finz_##name##f4_##ulp##avx2128
+#define BREAKEVEN_SLEEF_DOUBLES(name, ulp) Sleef_finz_##name##d2_##ulp##avx2128
+#elif HWY_TARGET == HWY_AVX3
 #define BREAKEVEN_SLEEF_FLOATS(name, ulp) Sleef_finz_##name##f16_##ulp##avx512f
 #define BREAKEVEN_SLEEF_DOUBLES(name, ulp) Sleef_finz_##name##d8_##ulp##avx512f
 #elif HWY_TARGET == HWY_AVX2
@@ -78,18 +102,18 @@ HWY_INLINE Reduced<V> reduce(V x, const Parts& period) {
 #define BREAKEVEN_SLEEF_DOUBLES(name, ulp) Sleef_finz_##name##d2_##ulp##advsimd
 #endif
 
-#define BREAKEVEN_SLEEF_UNARY(name, V, symbol)         \
-  extern "C" decltype(V::raw) symbol(decltype(V::raw)); \
-  HWY_INLINE V sleef_##name(V x) { return V{symbol(x.raw)}; }
+#define BREAKEVEN_SLEEF_UNARY(name, T, symbol)    \
+  extern "C" SleefLanes<T> symbol(SleefLanes<T>); \
+  HWY_INLINE Vector<T> sleef_##name(Vector<T> x) { return call_sleef<symbol>(x); }
 
-#define BREAKEVEN_SLEEF_BINARY(name, V, symbol)                           \
-  extern "C" decltype(V::raw) symbol(decltype(V::raw), decltype(V::raw)); \
-  HWY_INLINE V sleef_##name(V a, V b) { return V{symbol(a.raw, b.raw)}; }
+#define BREAKEVEN_SLEEF_BINARY(name, T, symbol)                  \
+  extern "C" SleefLanes<T> symbol(SleefLanes<T>, SleefLanes<T>); \
+  HWY_INLINE Vector<T> sleef_##name(Vector<T> a, Vector<T> b) { return call_sleef<symbol>(a, b); }
 
 /// Defines `sleef_<name>` and a functor `Sleef<Op::name>` that calls it.
 #define BREAKEVEN_SLEEF(arity, name, ulp)                                    \
-  BREAKEVEN_SLEEF_##arity(name, Floats, BREAKEVEN_SLEEF_FLOATS(name, ulp))   \
-  BREAKEVEN_SLEEF_##arity(name, Doubles, BREAKEVEN_SLEEF_DOUBLES(name, ulp)) \
+  BREAKEVEN_SLEEF_##arity(name, float, BREAKEVEN_SLEEF_FLOATS(name, ulp))    \
+  BREAKEVEN_SLEEF_##arity(name, double, BREAKEVEN_SLEEF_DOUBLES(name, ulp))  \
   template <>                                                                \
   struct Sleef<Op::name> {                                                   \
     template <class... V>                                                    \

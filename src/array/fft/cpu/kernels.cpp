@@ -60,7 +60,9 @@ struct Loops : Vectors<T, size_bytes> {
     store(Base::template zip<1>(x.r, x.i), static_cast<T*>(to) + kLaneCount);
   }
 
-  static Vector reversed(const Vector& x) { return Base::template pick<kLaneCount - 1, -1>(x, x); }
+  [[gnu::always_inline]] static Vector reversed(const Vector& x) {
+    return Base::template pick<kLaneCount - 1, -1>(x, x);
+  }
 
   static void gather_columns(const Group<T>& group, Vector* buffer) {
     const int swap = group.is_backward ? 1 : 0;

@@ -4,7 +4,8 @@
 #include <cstring>
 #include <utility>
 
-// Every function here ends up inside one that is compiled for its vectors' instruction set.
+// Every function here ends up inside one that is compiled for its vectors' instruction set. Those
+// that return a vector must, even unoptimised: the registers that return it differ between sets.
 #pragma GCC diagnostic ignored "-Wpsabi"
 
 namespace breakeven::detail::fft::cpu {
@@ -15,7 +16,7 @@ struct Vectors {
   using Vector [[gnu::vector_size(size_bytes)]] = T;
   static constexpr int kLaneCount = size_bytes / sizeof(T);
 
-  static Vector load(const void* from) {
+  [[gnu::always_inline]] static Vector load(const void* from) {
     Vector x;
     std::memcpy(&x, from, sizeof(x));
     return x;
@@ -24,13 +25,13 @@ struct Vectors {
 
   /// Lane `i` of the result is lane `first + step * i` of `low` followed by `high`.
   template <int first, int step>
-  static Vector pick(const Vector& low, const Vector& high) {
+  [[gnu::always_inline]] static Vector pick(const Vector& low, const Vector& high) {
     return pick<first, step>(low, high, Lanes());
   }
 
   /// Interleaves the lower (0) or upper (1) halves.
   template <int half>
-  static Vector zip(const Vector& even, const Vector& odd) {
+  [[gnu::always_inline]] static Vector zip(const Vector& even, const Vector& odd) {
     return zip<half>(even, odd, Lanes());
   }
 
@@ -52,14 +53,14 @@ struct Vectors {
   using Lanes = std::make_integer_sequence<int, kLaneCount>;
 
   template <int first, int step, int... lane>
-  static Vector pick(const Vector& low, const Vector& high,
-                     std::integer_sequence<int, lane...> /*lanes*/) {
+  [[gnu::always_inline]] static Vector pick(const Vector& low, const Vector& high,
+                                            std::integer_sequence<int, lane...> /*lanes*/) {
     return __builtin_shufflevector(low, high, (first + step * lane)...);
   }
 
   template <int half, int... lane>
-  static Vector zip(const Vector& even, const Vector& odd,
-                    std::integer_sequence<int, lane...> /*lanes*/) {
+  [[gnu::always_inline]] static Vector zip(const Vector& even, const Vector& odd,
+                                           std::integer_sequence<int, lane...> /*lanes*/) {
     return __builtin_shufflevector(even, odd,
                                    (half * kLaneCount / 2 + lane / 2 + lane % 2 * kLaneCount)...);
   }
