@@ -32,8 +32,15 @@ void Backend::start() {
 }
 
 void Backend::lose(const std::string& problem) {
-  // Readers take no lock, so an earlier text is never freed.
-  problem_ = new std::string(problem);
+  // Readers take no lock, so an earlier text is never freed. The list shows leak checkers that.
+  struct Kept {
+    std::string text;
+    const Kept* earlier;
+  };
+  static constinit std::atomic<const Kept*> latest{nullptr};
+  auto* kept = new Kept{problem, nullptr};
+  kept->earlier = latest.exchange(kept);
+  problem_ = &kept->text;
   ++epoch_;
   state_ = DeviceState::unusable;
 }

@@ -158,7 +158,7 @@ bool PathCollector::drop_below(std::string_view normal) {
     Key& key = *pending.back();
     pending.pop_back();
     key.path_length = Key::kDropped;
-    const auto [first, last] = subdirectories_.equal_range(key.listing);
+    const auto [first, last] = subdirectories_.equal_range(std::uint32_t{key.listing});
     for (auto each = first; each != last; ++each) pending.push_back(each->second);
     subdirectories_.erase(first, last);
   }
