@@ -9,6 +9,7 @@
 
 #include "core/arithmetic.hpp"
 #include "core/fail.hpp"
+#include "core/sanitizer.hpp"
 #include "core/switches.hpp"
 #include "core/system.hpp"
 #include "core/text.hpp"
@@ -63,6 +64,7 @@ class Pool {
       }
       if (allocation.handle == nullptr) return {};
     }
+    expose(allocation, size_bytes);
     use_.live_bytes += capacity_bytes;
     use_.peak_bytes = std::max(use_.peak_bytes, use_.live_bytes);
     most_live_bytes_ = std::max(most_live_bytes_, use_.live_bytes);
@@ -70,6 +72,7 @@ class Pool {
   }
 
   void release(const Allocation& allocation) {
+    expose(allocation, 0);
     use_.live_bytes -= allocation.capacity_bytes;
     free_bytes_ += allocation.capacity_bytes;
     shelves_[allocation.capacity_bytes].push_back({allocation, ++clock_});
@@ -88,6 +91,7 @@ class Pool {
       if (shelf->second.empty()) shelves_.erase(shelf);
       free_bytes_ -= oldest.capacity_bytes;
       if (oldest.pinned_by != nullptr) oldest.pinned_by->unpin(oldest.handle);
+      expose(oldest, oldest.capacity_bytes);
       backend_.free(oldest.handle, oldest.capacity_bytes);
     }
   }
@@ -105,6 +109,11 @@ class Pool {
     Allocation allocation;
     std::uint64_t freed_at;
   };
+
+  void expose(const Allocation& allocation, std::int64_t usable_bytes) const {
+    if (!backend_.shares_host_memory()) return;
+    mark_usable(allocation.handle, usable_bytes, allocation.capacity_bytes);
+  }
 
   Backend& backend_;
   std::int64_t memory_bytes_;
@@ -139,8 +148,9 @@ Block Block::on_host(std::int64_t size_bytes) {
     block = try_allocate(cpu_backend(), size_bytes);
   } else if ((block.small_ = std::malloc(static_cast<std::size_t>(size_bytes + kAlignmentBytes)))) {
     const auto address = reinterpret_cast<std::intptr_t>(block.small_);
-    block.allocation_.handle =
-        static_cast<char*>(block.small_) + (-address & (kAlignmentBytes - 1));
+    const std::int64_t skipped_bytes = -address & (kAlignmentBytes - 1);
+    block.allocation_.handle = static_cast<char*>(block.small_) + skipped_bytes;
+    mark_usable(block.handle(), size_bytes, size_bytes + kAlignmentBytes - skipped_bytes);
   }
   if (block.handle() == nullptr) {
     fail<MemoryError>("cpu: cannot allocate {}; the machine has {}.",

@@ -12,6 +12,16 @@
 #include <stdexcept>
 #include <vector>
 
+// Sanitizers intercept longjmp, and take all of a thread's jumps to be on one stack. They do not
+// see the compiler's own jumps, which Clang lacks on arm64.
+#if defined(BREAKEVEN_SANITIZED) && defined(__x86_64__)
+#define BREAKEVEN_SET_JUMP(point) __builtin_setjmp(reinterpret_cast<void**>(point))
+#define BREAKEVEN_JUMP(point) __builtin_longjmp(reinterpret_cast<void**>(point), 1)
+#else
+#define BREAKEVEN_SET_JUMP(point) _setjmp(point)
+#define BREAKEVEN_JUMP(point) _longjmp(point, 1)
+#endif
+
 namespace breakeven::test::emulator {
 namespace {
 
@@ -46,8 +56,8 @@ struct Scheduler {
 } scheduler;
 
 void suspend() {
-  if (_setjmp(scheduler.fibers[thread_index.x].resume_point) == 0) {
-    _longjmp(scheduler.resume_point, 1);
+  if (BREAKEVEN_SET_JUMP(scheduler.fibers[thread_index.x].resume_point) == 0) {
+    BREAKEVEN_JUMP(scheduler.resume_point);
   }
 }
 
@@ -72,10 +82,10 @@ void run_kernels() {
 
 void resume(unsigned thread) {
   thread_index.x = thread;
-  if (_setjmp(scheduler.resume_point) != 0) return;
+  if (BREAKEVEN_SET_JUMP(scheduler.resume_point) != 0) return;
   Fiber& fiber = scheduler.fibers[thread_index.x];
   if (!fiber.has_started) start(fiber);
-  _longjmp(fiber.resume_point, 1);
+  BREAKEVEN_JUMP(fiber.resume_point);
 }
 
 void make_ready(unsigned first, unsigned count) {

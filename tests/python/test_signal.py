@@ -197,9 +197,13 @@ def test_any_threads_and_instruction_set(run_script):
         line = x.ravel()
         results = [be.fft.rfft2(x), be.fft.ifft(line[:100_003]), be.fft.irfft(line[:65537])]
         exact = [np.fft.rfft2(x), np.fft.ifft(line[:100_003]), np.fft.irfft(line[:65537])]
+        wide = line[:5000].astype("float64")
+        results.append(be.fft.rfft(wide))
+        exact.append(np.fft.rfft(wide))
         for method in ["direct", "fft"]:
-            results.append(be.signal.convolve(line, line[:99], method=method))
-            exact.append(np.convolve(line, line[:99]))
+            for signal in line, wide:
+                results.append(be.signal.convolve(signal, signal[:99], method=method))
+                exact.append(np.convolve(signal, signal[:99]))
         for ours, theirs in zip(map(np.asarray, results), exact):
             assert abs(ours - theirs).max() < 2e-6 * abs(theirs).max()
         print(hashlib.sha256(b"".join(result.tobytes() for result in results)).hexdigest())

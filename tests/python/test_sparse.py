@@ -85,6 +85,19 @@ def test_each_column_has_the_bits_of_a_vector(device, dtype):
         np.testing.assert_array_equal(matrix @ x[:, :width], expected[:, :width])
 
 
+@pytest.mark.parametrize("simd", ["baseline", "avx2"])
+def test_other_instruction_sets(run_script, simd):
+    script = """
+        import numpy as np
+        import breakeven as be
+        random = np.random.default_rng(0)
+        for dtype in "float32", "float64":
+            a, x = (random.integers(-2, 3, (n, 127)).astype(dtype) for n in (9, 127))
+            assert np.array_equal(be.sparse.csr_array(a) @ x, a @ x)
+    """
+    run_script(script, BREAKEVEN_SIMD=simd, BREAKEVEN_DEVICE="cpu")
+
+
 @pytest.mark.parametrize("dtype", DTYPES, ids=str)
 def test_every_dtype(device, dtype):
     random = np.random.default_rng(2)
