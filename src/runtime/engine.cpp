@@ -23,13 +23,41 @@ bool should_time(const Decision& decision, const Request& request) {
 }
 
 /// Leaves each shared buffer with only the copy that its other users see.
-void settle_shared_buffers(const Task& task, bool has_run) {
+void settle_shared_buffers(const Task& task) {
   for (const Port& port : task.ports) {
     Backend* home = home_of(*port.buffer);
     if (home == nullptr) continue;
-    if (has_run) bring(*port.buffer, *home);
     const StateLock lock;
     if (port.buffer->is_valid_on(*home)) port.buffer->keep_only(*home);
+  }
+}
+
+/// Sends what a task wrote elsewhere to the shared memory. If that fails the write is given up, as
+/// the other users would never see it, and it would later undo theirs.
+void write_back(const Task& task) {
+  for (const Port& port : task.ports) {
+    Backend* home = home_of(*port.buffer);
+    if (home == nullptr) continue;
+    try {
+      bring(*port.buffer, *home);
+    } catch (const Error&) {
+      const StateLock lock;
+      if (port.buffer->home() == home && home->state() == DeviceState::ready) {
+        port.buffer->mark_written(*home);
+      }
+      throw;
+    }
+  }
+}
+
+/// Calls `step`, and settles the task's shared buffers if it throws.
+template <class Step>
+auto settling_on_failure(const Task& task, const Step& step) {
+  try {
+    return step();
+  } catch (...) {
+    settle_shared_buffers(task);
+    throw;
   }
 }
 
@@ -67,17 +95,21 @@ void run(const Task& task, const Request& request) {
   std::string reason = phases != nullptr ? reason_for(decision) : "";
   const double start_seconds = phases != nullptr ? now_seconds() : 0;
   double host_share = 1;
+  const auto attempt = [&](bool is_timed) {
+    return settling_on_failure(task,
+                               [&] { return execute(task, request, decision, is_timed, phases); });
+  };
   try {
-    host_share = execute(task, request, decision, should_time(decision, request), phases);
+    host_share = attempt(should_time(decision, request));
   } catch (const Error& error) {
-    settle_shared_buffers(task, false);
     const bool may_move = decision.cause != Cause::named && decision.cause != Cause::shared_memory;
     if (!may_move || decision.choice().backend->id().is_cpu()) throw;
     reason = fmt::format("{} failed: {}", to_string(decision.choice().backend->id()), error.what());
     decision = place(task, {Device::cpu(), request.is_read_on_host, request.is_awaited});
-    execute(task, request, decision, true, phases);
+    attempt(true);
   }
-  settle_shared_buffers(task, true);
+  settling_on_failure(task, [&] { write_back(task); });
+  settle_shared_buffers(task);
   if (task.is_last_stage) hand_over_results(task, request, phases);
   if (phases != nullptr) {
     if (decision.cause == Cause::divided) {

@@ -87,6 +87,19 @@ def test_automatic_placement_fails_only_if_data_is_out_of_reach(simulated, name,
     assert [text for text in errors if excuse is None or excuse not in text] == []
 
 
+@pytest.mark.parametrize("successes", range(3))
+def test_a_failed_copy_leaves_shared_memory_in_charge(simulated, successes):
+    memory, other = np.ones(100), np.ones(100)
+    x, y = be.asarray(memory, copy=False), be.asarray(other, copy=False)
+    _testing.inject_fault("copy", successes)
+    with be.use_device(simulated):
+        with pytest.raises(be.DeviceError, match="a copy failed"):
+            x += y
+        memory[0], other[1] = 5, 7
+        x += y
+    assert memory.tolist() == x.tolist() == [6, 8] + [2] * 98
+
+
 @pytest.mark.parametrize("name", WORKLOADS)
 def test_work_that_does_not_fit_runs_on_the_cpu(simulated, name):
     _testing.simulate_device(True)
