@@ -264,7 +264,7 @@ bool try_to_update(const Array& target, const std::function<std::unique_ptr<Node
     return true;
   };
   while (read_if([&] { return is_replaceable(target); })) {
-    const Array result = record(std::move(node), target.shape());
+    const Array result = record(std::exchange(node, nullptr), target.shape());
     const StateLock lock;
     if (storage.value == old && replace_value(target, result)) return true;
   }
