@@ -4,9 +4,11 @@
 
 #include <atomic>
 #include <chrono>
+#include <cstdlib>
 #include <exception>
 #include <thread>
 
+#include "array/cpu/blas.hpp"
 #include "core/blocking.hpp"
 #include "core/interruption.hpp"
 #include "ctrl_c.hpp"
@@ -109,6 +111,8 @@ void call_with_gil(const std::function<void()>& body) {
 
 void bind_interpreter(nb::module_& /*module*/) {
   detail::set_blocking_hooks({.enter = release_gil, .leave = restore_gil});
+  // Daemon threads may work until the interpreter is gone, which is after its own exit handlers.
+  std::atexit(detail::cpu::take_blas_from_other_threads);
   nb::module_::import_("atexit").attr("register")(nb::cpp_function([] {
     exiting = true;
     detail::raise_signal(detail::Signal::exit);

@@ -1,8 +1,13 @@
 #include "array/cpu/blas.hpp"
 
+#include <chrono>
 #include <complex>
+#include <optional>
+#include <thread>
+#include <utility>
 
 #include "core/fail.hpp"
+#include "core/interruption.hpp"
 #include "core/shared_library.hpp"
 #include "core/system.hpp"
 #include "runtime/lifecycle.hpp"
@@ -109,6 +114,19 @@ const Blas& blas() {
 // Guarded by the state lock.
 constinit int user_count = 0;
 constinit int outer_thread_count = 1;
+constinit std::optional<std::thread::id> only_user;
+
+/// A child of `fork` has none of the threads that were counted.
+void forget_parents_users() {
+  static constinit int generation = 0;
+  if (std::exchange(generation, fork_generation()) != fork_generation()) user_count = 0;
+}
+
+bool is_in_use() {
+  const StateLock lock;
+  forget_parents_users();
+  return user_count > 0;
+}
 
 void use_threads(int count) {
   if (blas().get_thread_count() != count) blas().set_thread_count(count);
@@ -133,6 +151,8 @@ BlasThreads::BlasThreads(std::string_view op, int count) : count_(count) {
                   blas_problem());
   }
   const StateLock lock;
+  if (only_user && only_user != std::this_thread::get_id()) throw Interrupted();
+  forget_parents_users();
   if (user_count == 0) outer_thread_count = blas().get_thread_count();
   if (user_count++ == 0 || count > 1) use_threads(count);
 }
@@ -144,6 +164,14 @@ BlasThreads::~BlasThreads() {
   } else if (count_ > 1) {
     use_threads(1);
   }
+}
+
+void take_blas_from_other_threads() {
+  {
+    const StateLock lock;
+    only_user = std::this_thread::get_id();
+  }
+  while (is_in_use()) std::this_thread::sleep_for(std::chrono::milliseconds(1));
 }
 
 void multiply(const Gemm& gemm) {

@@ -32,6 +32,10 @@ class BlasThreads {
   int count_;
 };
 
+/// For an exit that abandons other threads, since OpenBLAS then unmaps the memory that they work
+/// in. Waits for their calls to end, and makes their later ones throw `Interrupted`.
+void take_blas_from_other_threads();
+
 struct Matrix {
   const void* data;
   MatrixLayout layout;
