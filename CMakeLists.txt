@@ -40,12 +40,16 @@ endif()
 add_library(breakeven_internals INTERFACE)
 target_include_directories(breakeven_internals INTERFACE src ${generated_directory})
 target_compile_definitions(breakeven_internals INTERFACE XXH_INLINE_ALL)
+# fmt/core.h compiles faster than fmt/format.h, but new versions keep `format` out of it.
+if(fmt_VERSION VERSION_GREATER_EQUAL 12)
+  target_compile_definitions(breakeven_internals INTERFACE FMT_DEPRECATED_HEAVY_CORE)
+endif()
 # Contracting a * b + c would make results differ between devices and instruction sets.
 target_compile_options(breakeven_internals INTERFACE
   -Wall -Wextra -ffp-contract=off -fno-math-errno -fno-trapping-math)
 target_link_libraries(breakeven_internals INTERFACE
-  hwy::hwy sleef::sleef png::headers archive::headers xxhash::headers fmt::fmt nlohmann_json::nlohmann_json
-  deflate::deflate ZLIB::ZLIB Threads::Threads ${CMAKE_DL_LIBS})
+  highway::highway sleef::sleef png::headers archive::headers xxhash::headers fmt::fmt
+  nlohmann_json::nlohmann_json deflate::deflate ZLIB::ZLIB Threads::Threads ${CMAKE_DL_LIBS})
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} src/*.cpp)
 list(FILTER library_sources EXCLUDE REGEX "^src/cli/")
@@ -74,6 +78,14 @@ target_link_libraries(breakeven PRIVATE $<BUILD_INTERFACE:breakeven_internals>)
 # Without this, g++ copies Highway's tables to the stack for every vector that it partitions.
 set_source_files_properties(src/array/sorting/cpu/quicksort.cpp PROPERTIES
   COMPILE_OPTIONS "-O2;-fmerge-all-constants" SKIP_PRECOMPILE_HEADERS ON)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
+  # Highway's NEON target assumes the AES extension, and g++ inlines its vectors only into code that
+  # does too. We call nothing that needs it, so the kernels run on processors without it.
+  set(highway_sources src/array/cpu/simd_kernels.cpp src/array/sorting/cpu/quicksort.cpp
+      src/grid/cpu/row_kernels.cpp src/paths/cpu/search.cpp)
+  set_property(SOURCE ${highway_sources} APPEND PROPERTY COMPILE_OPTIONS -march=armv8-a+crypto)
+  set_property(SOURCE ${highway_sources} PROPERTY SKIP_PRECOMPILE_HEADERS ON)
+endif()
 if(NOT APPLE)
   # Calls within the library are direct and may be inlined, which small ops depend on.
   target_compile_options(breakeven PRIVATE -fno-semantic-interposition)

@@ -16,6 +16,8 @@ if(NOT CMAKE_CUDA_COMPILER_LAUNCHER)
 endif()
 set(CMAKE_CUDA_RUNTIME_LIBRARY None)  # Targets that need it link it by name.
 enable_language(CUDA)
+# The library was declared before that, and CMake 4 wants to know this of it too.
+set_target_properties(breakeven PROPERTIES CUDA_ARCHITECTURES "${CMAKE_CUDA_ARCHITECTURES}")
 
 file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} src/*.cu)
 add_library(breakeven_kernels OBJECT ${kernel_sources})

@@ -111,6 +111,16 @@ if(missing_packages)
                       "On Debian or Ubuntu, run:\n  sudo apt-get install ${names}\n")
 endif()
 
+# Older versions of Highway need their library, if only to report a failed assertion.
+add_library(highway::highway INTERFACE IMPORTED)
+if(hwy_VERSION VERSION_GREATER_EQUAL 1.4)
+  target_include_directories(highway::highway INTERFACE
+    $<TARGET_PROPERTY:hwy::hwy,INTERFACE_INCLUDE_DIRECTORIES>)
+  target_compile_definitions(highway::highway INTERFACE HWY_HEADER_ONLY)
+else()
+  target_link_libraries(highway::highway INTERFACE hwy::hwy)
+  get_target_property(highway_library hwy::hwy LOCATION)
+endif()
 add_library(sleef::sleef UNKNOWN IMPORTED)
 set_target_properties(sleef::sleef PROPERTIES
   IMPORTED_LOCATION ${SLEEF_LIBRARY} INTERFACE_INCLUDE_DIRECTORIES ${SLEEF_INCLUDE_DIR})

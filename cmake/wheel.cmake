@@ -15,12 +15,13 @@ function(bundle_library path)
   install(PROGRAMS ${file} DESTINATION ${library_destination}/${ARGN} RENAME ${name})
 endfunction()
 
-# Depending on its version and the build type, Highway may need more than its headers.
-get_target_property(highway_library hwy::hwy LOCATION)
-bundle_library(${highway_library})
+if(highway_library)
+  bundle_library(${highway_library})
+endif()
 bundle_library(${SLEEF_LIBRARY})
 bundle_library(${LIBDEFLATE_LIBRARY})
 bundle_library(${ZLIB_LIBRARIES})
+bundle_library(${GIF_LIBRARY})
 # Outside the search path, so that it serves only where the system has none.
 bundle_library(${PNG_LIBRARY} fallback)
 # Compiled into every file from its headers, fmt would double the time of a build.
@@ -40,14 +41,32 @@ file(GLOB openblas_notice ${openblas_folder}-*.dist-info/licenses/LICENSE.txt)
 install(FILES ${openblas_notice} DESTINATION ${notice_destination} RENAME openblas.txt)
 file(GLOB nanobind_notice ${nanobind_folder}-*.dist-info/licenses/LICENSE)
 install(FILES ${nanobind_notice} DESTINATION ${notice_destination} RENAME nanobind.txt)
-foreach(package libhwy-dev libsleef-dev libfmt-dev libcli11-dev libxxhash-dev nlohmann-json3-dev
-                gemmi-dev libdeflate-dev libgif-dev libpng-dev zlib1g-dev)
-  if(EXISTS /usr/share/doc/${package}/copyright)
-    install(FILES /usr/share/doc/${package}/copyright
-            DESTINATION ${notice_destination} RENAME ${package}.txt)
-  endif()
-endforeach()
-install(FILES /usr/share/common-licenses/Apache-2.0 DESTINATION ${notice_destination} OPTIONAL)
+cmake_path(SET conda_records NORMALIZE ${SLEEF_INCLUDE_DIR}/../conda-meta)
+if(EXISTS ${conda_records})
+  # An environment has no notices, but records where each of its packages was unpacked.
+  foreach(package libhwy sleef fmt cli11 xxhash nlohmann_json gemmi libdeflate giflib libpng zlib)
+    file(GLOB record ${conda_records}/${package}-[0-9]*.json)
+    set(folder "")
+    if(record)
+      file(READ ${record} record)
+      string(JSON folder ERROR_VARIABLE ignored GET "${record}" extracted_package_dir)
+    endif()
+    if(EXISTS ${folder}/info/licenses)
+      install(DIRECTORY ${folder}/info/licenses/ DESTINATION ${notice_destination}/${package})
+    else()
+      message(WARNING "The wheel will lack the licence of ${package}: conda's cache has none.")
+    endif()
+  endforeach()
+else()
+  foreach(package libhwy-dev libsleef-dev libfmt-dev libcli11-dev libxxhash-dev nlohmann-json3-dev
+                  gemmi-dev libdeflate-dev libgif-dev libpng-dev zlib1g-dev)
+    if(EXISTS /usr/share/doc/${package}/copyright)
+      install(FILES /usr/share/doc/${package}/copyright
+              DESTINATION ${notice_destination} RENAME ${package}.txt)
+    endif()
+  endforeach()
+  install(FILES /usr/share/common-licenses/Apache-2.0 DESTINATION ${notice_destination} OPTIONAL)
+endif()
 
 # The installer decides where the package goes, so the program searches each usual place: that of
 # `pip install --target`, then those of environments, users and systems, newer Pythons included.
@@ -70,3 +89,21 @@ endif()
 install(TARGETS breakeven DESTINATION ${library_destination})
 install(TARGETS _core DESTINATION breakeven)
 install(TARGETS breakeven_program DESTINATION ${SKBUILD_SCRIPTS_DIR})
+
+option(BREAKEVEN_MANYLINUX "Make a wheel that needs nothing of the compiler's environment" OFF)
+if(BREAKEVEN_MANYLINUX)
+  function(make_portable target destination)
+    # Old systems lack a new compiler's libstdc++, so each binary takes a hidden copy.
+    target_link_options(${target} PRIVATE -static-libstdc++ LINKER:--exclude-libs,libstdc++.a)
+    # Conda's compiler puts the environment first in every search path.
+    get_target_property(search_path ${target} INSTALL_RPATH)
+    list(JOIN search_path : search_path)
+    install(CODE "
+      cmake_path(APPEND CMAKE_INSTALL_PREFIX [[${destination}]] $<TARGET_FILE_NAME:${target}>
+                 OUTPUT_VARIABLE binary)
+      file(RPATH_SET FILE \"\${binary}\" NEW_RPATH [[${search_path}]])")
+  endfunction()
+  make_portable(breakeven ${library_destination})
+  make_portable(_core breakeven)
+  make_portable(breakeven_program ${SKBUILD_SCRIPTS_DIR})
+endif()
