@@ -81,7 +81,7 @@ def test_own_reads(tmp_path, compress):
     path.write_bytes(packed)
     text = demo(path, "--bytes", "150000").stdout
     assert "own.gz" in text
-    assert "\n0.15 MB from" in text
+    assert "\n150 kB from" in text
     assert "--pixels" in demo(path, "--pixels", "9", status=2).stderr
     path.write_bytes(packed[:40])
     assert "truncated" in demo(path, status=1).stderr

@@ -285,7 +285,8 @@ class Program:
         name, a = self.pick()
         other = self.operand(a.shape)
         forms = ["{} + {}", "{} - {}", "{1} - {0}", "{} * {}", "{} < {}", "xp.maximum({}, {})"]
-        forms += ["xp.where({0} > {1}, {0}, {1})", "-xp.abs({})", "{0} * {0} + {1}"]
+        # The sum refuses an integer that does not fit, which `where` in NumPy 2.4 would wrap.
+        forms += ["xp.where({0} > {1}, {0} + {1}, {1})", "-xp.abs({})", "{0} * {0} + {1}"]
         forms += ["{} ^ {}", "xp.minimum({}, {})"]
         self.define(f"new({self.random.choice(forms).format(name, other)})")
 

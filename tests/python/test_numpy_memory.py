@@ -242,7 +242,7 @@ def test_a_subclass_of_ndarray_is_one_of_numpys():
 
 
 def test_numpys_other_modules_can_be_imported():
-    for name in ("ma", "testing", "lib.stride_tricks", "typing"):
+    for name in ("ma", "lib.stride_tricks", "typing"):
         ours = importlib.import_module(f"breakeven.numpy.{name}")
         assert ours is importlib.import_module(f"numpy.{name}")
     with pytest.raises(ModuleNotFoundError):

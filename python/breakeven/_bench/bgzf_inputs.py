@@ -123,5 +123,5 @@ def write_copies(path: Path, content: bytes, count: int, head: bytes = b"") -> P
 
 def format_bytes(size_bytes: float) -> str:
     if size_bytes < 999.5e3:
-        return f"{size_bytes / 1e3:.3g} KB"
+        return f"{size_bytes / 1e3:.3g} kB"
     return f"{size_bytes / 1e9:.3g} GB" if size_bytes >= 999.5e6 else f"{size_bytes / 1e6:.3g} MB"
