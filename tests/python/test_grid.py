@@ -186,7 +186,8 @@ def test_two_grids_of_memory(kind, steps):
     counter("host_peak_bytes")  # Reading it starts it afresh.
     diffuse(given[kind], steps, device="cpu")
     # Each thread keeps a few rows too.
-    assert u.nbytes <= counter("host_peak_bytes") - before < 2.9 * u.nbytes
+    most_bytes = 2.5 * u.nbytes + be._core._thread_count() * 2**19
+    assert u.nbytes <= counter("host_peak_bytes") - before < most_bytes
 
 
 def test_rules_at_the_limit_of_stability():
