@@ -20,7 +20,8 @@ int choose_thread_count() {
   }
   // This one belongs to OpenMP, so it may be a list, and a bad value is not our error to raise.
   const std::string levels = detail::environment("OMP_NUM_THREADS").value_or("");
-  std::int64_t count = detail::parse_integer(levels.substr(0, levels.find(','))).value_or(0);
+  const std::string_view outermost = std::string_view(levels).substr(0, levels.find(','));
+  std::int64_t count = detail::parse_integer(outermost).value_or(0);
   if (count < 1) count = detail::usable_core_count();
   return static_cast<int>(std::min(count, kMaxThreads));
 }
