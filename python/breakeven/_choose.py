@@ -33,10 +33,6 @@ def _borrowed(value: Any) -> Array:
         return _core.asarray(value)
 
 
-def _to_numpy(x: Array) -> Any:
-    return importlib.import_module("numpy").asarray(x)
-
-
 def _to_cupy(x: Array) -> Any:
     return importlib.import_module("cupy").from_dlpack(x)
 
@@ -108,7 +104,7 @@ def choose(
         amount = _amount(size(*arguments, **keywords) if size else sum(x.size for x in arrays))
         choice = chooser.begin(arrays, amount, last_failure if time.monotonic() < retry_at else "")
         if choice.device == "cpu":
-            return _run(chooser, choice, cpu, _to_numpy, arguments, keywords)
+            return _run(chooser, choice, cpu, Array.to_numpy, arguments, keywords)
         try:
             return _run(chooser, choice, cuda, from_dlpack or _to_cupy, arguments, keywords)
         except Exception as error:
@@ -116,7 +112,7 @@ def choose(
                 raise
             failure = f"{choice.device} failed: {type(error).__name__}: {error}"
         choice = chooser.begin(arrays, amount, failure)
-        result = _run(chooser, choice, cpu, _to_numpy, arguments, keywords)
+        result = _run(chooser, choice, cpu, Array.to_numpy, arguments, keywords)
         # Had the CPU's function failed too, the arguments would have been to blame.
         last_failure, retry_at = failure, time.monotonic() + _SECONDS_BEFORE_RETRYING
         return result

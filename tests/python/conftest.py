@@ -42,9 +42,9 @@ def running_on(name):
         if name.startswith("cuda"):
             chosen = require_cuda()
             stack.enter_context(switched("interpreter", name == "cuda"))
-        elif name in ("webgpu", "excused"):
+        elif name == "excused":
             chosen = require("webgpu")
-            _testing.excuse_webgpu(name == "excused")
+            _testing.excuse_webgpu(True)
             stack.callback(_testing.excuse_webgpu, False)
         elif name == "simulated":
             chosen = _testing.simulate_device(False)
@@ -112,6 +112,13 @@ def cuda():
 def webgpu():
     """The best WebGPU adapter, which may be software. It is not made current."""
     return require("webgpu")
+
+
+@pytest.fixture
+def narrow(webgpu):
+    """Lowers the adapter's limits, which small data then exceeds."""
+    yield _testing.narrow_webgpu
+    _testing.narrow_webgpu(2**62, 2**30)
 
 
 @pytest.fixture

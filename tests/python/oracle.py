@@ -125,6 +125,10 @@ def assert_within(result, exact, dtype, ulps, inputs=(), scale=None):
     require(near | same_values(actual, rounded), actual, rounded, inputs)
 
 
+def is_software(device):
+    return any("llvmpipe" in text for name, text, _ in be._core._device_info() if name == device)
+
+
 def counter(name):
     return be._core._testing.counters()[name]
 

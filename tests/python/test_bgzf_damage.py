@@ -7,7 +7,7 @@ import zlib
 import numpy as np
 import pytest
 from bgzf_files import EOF_BLOCK, HEADER_BYTES, blocks, deflate, fastq, frame
-from test_webgpu import is_software
+from oracle import is_software
 
 import breakeven as be
 

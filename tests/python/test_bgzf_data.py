@@ -6,7 +6,7 @@ import warnings
 import numpy as np
 import pytest
 from bgzf_files import DATA, shared_rows, unpack
-from test_webgpu import is_software
+from oracle import is_software
 
 import breakeven as be
 

@@ -5,7 +5,6 @@ import pytest
 from grid_oracle import noise
 
 import breakeven as be
-from breakeven._core import _testing
 from breakeven.grid import Torus, diffuse
 
 MIXED = {"points": 9, "edges": ("reflect", "constant"), "edge_value": 0.5, "clamp": False}
@@ -19,10 +18,8 @@ def check(device, u, steps, **rule):
 
 
 @pytest.fixture
-def small_bindings(webgpu):
-    _testing.narrow_webgpu(16384, 8)
-    yield
-    _testing.narrow_webgpu(2**62, 2**30)
+def small_bindings(narrow):
+    narrow(16384, 8)
 
 
 @pytest.mark.parametrize("rule", [{}, MIXED], ids=["plain", "mixed"])

@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 import breakeven as be
-from breakeven._core import _testing
 
 
 def sample(count, dtype="float32"):
@@ -35,17 +34,14 @@ def test_nan_stays_local(webgpu):
     np.testing.assert_allclose(result, np.convolve(a, b), 0, 0.01)
 
 
-def test_refusals(webgpu):
+def test_refusals(webgpu, narrow):
     with be.use_device(webgpu):
         with pytest.raises(be.DeviceError, match="no float64"):
             be.fft.rfft(np.ones(8))
         with pytest.raises(be.DeviceError, match="no int64"):
             be.signal.convolve([1, 2], [3])
-        _testing.narrow_webgpu(16384, 8)
-        try:
-            with pytest.raises(be.DeviceError, match="binds at most"):
-                be.fft.rfft(sample(8192))
-            with pytest.raises(be.DeviceError, match="binds at most"):
-                be.signal.convolve(sample(8192), sample(3))
-        finally:
-            _testing.narrow_webgpu(2**62, 2**30)
+        narrow(16384, 8)
+        with pytest.raises(be.DeviceError, match="binds at most"):
+            be.fft.rfft(sample(8192))
+        with pytest.raises(be.DeviceError, match="binds at most"):
+            be.signal.convolve(sample(8192), sample(3))

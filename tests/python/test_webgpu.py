@@ -13,6 +13,7 @@ from oracle import (
     assert_same,
     assert_within,
     computed,
+    is_software,
     is_subnormal,
     ordinary,
     widened,
@@ -22,14 +23,11 @@ from test_elementwise import OPS, REAL_ULPS, ROUNDED, arity
 import breakeven as be
 from breakeven._core import _testing
 
-UNLIMITED = (2**62, 2**30)
-
 
 @pytest.fixture
 def named(webgpu):
     with be.use_device(webgpu):
         yield webgpu
-    _testing.narrow_webgpu(*UNLIMITED)
 
 
 @pytest.fixture
@@ -40,10 +38,6 @@ def offered(webgpu):
     yield webgpu
     _testing.offer_webgpu(False)
     _testing.set_immediate_limit(limit)
-
-
-def is_software(device):
-    return any("llvmpipe" in text for name, text, _ in be._core._device_info() if name == device)
 
 
 def lack(function, *arguments):
@@ -202,9 +196,9 @@ def test_more_workgroups_than_one_axis_holds(named):
         assert_same(x[1:], np.arange(2, count + 2, dtype="int32").astype("uint8"))
 
 
-def test_an_array_above_the_least_binding_limit(named):
+def test_an_array_above_the_least_binding_limit(named, narrow):
     count = 2**25 + 1001
-    _testing.narrow_webgpu(2**27, 8)
+    narrow(2**27, 8)
     x = be.arange(count, dtype=be.int32)
     be.eval(x)
     assert int((x[::-1] + x).min()) == count - 1
@@ -214,10 +208,10 @@ def test_an_array_above_the_least_binding_limit(named):
 
 
 @pytest.mark.parametrize("dtype", ["int8", "float32"])
-def test_work_is_cut_to_fit_small_bindings(named, dtype):
+def test_work_is_cut_to_fit_small_bindings(named, narrow, dtype):
     a = np.round(ordinary((131, 70)) * 2).astype(dtype)
     x = computed(a)
-    _testing.narrow_webgpu(4096, 8)
+    narrow(4096, 8)
     assert_same(x[::-1] + x, a[::-1] + a)
     assert_same(x.T + 1, a.T + 1)
     for axis in (None, 0, 1):
@@ -229,8 +223,8 @@ def test_work_is_cut_to_fit_small_bindings(named, dtype):
     assert_same(x.T @ x, a.T @ a, signed_zeros=False)
 
 
-def test_more_arrays_than_bindings(named):
-    _testing.narrow_webgpu(2**27, 8)
+def test_more_arrays_than_bindings(named, narrow):
+    narrow(2**27, 8)
     x = computed(np.arange(20, dtype="int32"))
     assert int(sum(x[index : index + 1] for index in range(12))[0]) == 66
     assert int(sum(computed(np.int32([index])) for index in range(12))[0]) == 66

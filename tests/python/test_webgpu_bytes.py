@@ -10,18 +10,10 @@ import pytest
 from bgzf_files import EOF_BLOCK, fastq, frame, pack
 
 import breakeven as be
-from breakeven._core import _testing
 from breakeven.paths import Index
 
 BINDING_BYTES = 1 << 20
 TEXT = fastq(1000)
-
-
-@pytest.fixture
-def narrow(webgpu):
-    """Lowers the adapter's limits, which small data then exceeds."""
-    yield _testing.narrow_webgpu
-    _testing.narrow_webgpu(2**62, 2**30)
 
 
 def on(device, data):

@@ -46,9 +46,7 @@ def _peers(program: str | None, sample: Sample, plain_bytes: int) -> list[Timing
 
 def _resident(packed: Any, plain: bytes, count: int, device: str = "cuda") -> Contender:
     library = libraries.breakeven(device)
-    with library.context():
-        own = be.asarray(np.frombuffer(packed, np.uint8))
-        be.eval(own)
+    own = libraries.uploaded(library, np.frombuffer(packed, np.uint8))
 
     def call(data: be.Array) -> be.Array:
         result = be.bgzf.decompress(data)

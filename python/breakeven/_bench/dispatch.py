@@ -2,7 +2,6 @@
 
 import itertools
 import os
-import statistics
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -162,8 +161,7 @@ def _first_uses(
             except AssertionError:
                 return Timing(name, problem="a result is wrong")
             del result
-    low, high = (float(value) for value in np.percentile(samples, [25, 75]))
-    return Timing(name, statistics.median(samples), (low, high), samples[0], len(samples))
+    return Timing.of(name, samples, samples[0])
 
 
 def _first_use_cases(quick: bool) -> Iterator[Case]:

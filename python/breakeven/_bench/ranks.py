@@ -36,11 +36,6 @@ def _run(rank_count: int, *arguments: object) -> Any:
     raise AbsentError(f"mpirun cannot start {rank_count}; its reason is on the error stream")
 
 
-def _timing(name: str, samples: list[float]) -> Timing:
-    low, median, high = map(float, np.percentile(samples, [25, 50, 75]))
-    return Timing(name, median, (low, high), sample_count=len(samples))
-
-
 def on_cores(quick: bool) -> Iterator[Case]:
     side = 256 if quick else 8192
     case = Case(f"{side}x{side} float32, {STEPS} steps")
@@ -49,7 +44,7 @@ def on_cores(quick: bool) -> Iterator[Case]:
         try:
             if count > _core._usable_core_count():
                 raise AbsentError("too few cores")
-            case.timings.append(_timing(name, _run(count, "scaling", side, STEPS)))
+            case.timings.append(Timing.of(name, _run(count, "scaling", side, STEPS)))
         except AbsentError as error:
             case.timings.append(Timing(name, problem=str(error), absent=True))
     one, two = best(case.timings[:1]), best(case.timings[1:2])
@@ -62,7 +57,7 @@ def halo_costs(quick: bool) -> Iterator[Case]:
     models = [(1024, 8)] if quick else MODELS
     results = _run(1, "halos", [(side // count, side) for side, count in models])
     for (side, count), (steps, *samples) in zip(models, results, strict=True):
-        timings = list(map(_timing, ("breakeven, no halos", "breakeven, with halos"), samples))
+        timings = list(map(Timing.of, ("breakeven, no halos", "breakeven, with halos"), samples))
         alone, together = (float(np.median(each)) for each in samples)
         halo_bytes = 2 * steps * side * 4
         transfer_seconds = halo_bytes / LINK_BYTES_PER_SECOND
