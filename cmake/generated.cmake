@@ -16,6 +16,7 @@ function(embed_headers folder)
        CONTENT "@embedded_rows@" @ONLY)
 endfunction()
 embed_headers(array/cuda src/array/portable/*.hpp src/array/cuda/*.cuh)
-embed_headers(grid/cuda src/grid/stencil.hpp src/grid/gpu/pass.hpp src/grid/cuda/*.cuh)
+embed_headers(grid/cuda src/core/host_device.hpp src/grid/stencil.hpp src/grid/gpu/pass.hpp
+              src/grid/cuda/*.cuh)
 file(GLOB_RECURSE shaders CONFIGURE_DEPENDS src/*.wgsl)
 embed_headers(devices/webgpu ${shaders})

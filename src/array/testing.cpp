@@ -2,7 +2,6 @@
 
 #include "core/config.hpp"
 #include "core/counters.hpp"
-#include "devices/dispatch_counters.hpp"
 #include "devices/registry.hpp"
 #include "devices/simulated/simulated_device.hpp"
 #include "devices/webgpu/webgpu_device.hpp"
@@ -91,10 +90,10 @@ std::map<std::string, std::int64_t> counters() {
   }
   return {{"gpu_starts", totals.gpu_starts},
           {"kernels_loaded", totals.kernels_loaded},
-          {"interpreted_launches", dispatch_totals.interpreted_launches},
-          {"queued_commands", dispatch_totals.queued_commands},
-          {"shifts", dispatch_totals.shifts},
-          {"graph_launches", dispatch_totals.graph_launches},
+          {"interpreted_launches", totals.interpreted_launches},
+          {"queued_commands", totals.queued_commands},
+          {"shifts", totals.shifts},
+          {"graph_launches", totals.graph_launches},
           {"faults", simulated().fault_count()},
           {"tasks", totals.tasks},
           {"uploads", totals.uploads},

@@ -13,6 +13,12 @@ struct Totals {
   std::atomic<std::int64_t> uploads{0};
   std::atomic<std::int64_t> downloads{0};
   std::atomic<std::int64_t> downloaded_bytes{0};
+
+  // How work reached a GPU.
+  std::atomic<std::int64_t> interpreted_launches{0};
+  std::atomic<std::int64_t> queued_commands{0};
+  std::atomic<std::int64_t> shifts{0};
+  std::atomic<std::int64_t> graph_launches{0};
 };
 
 inline constinit Totals totals;

@@ -69,6 +69,9 @@ class Backend {
   /// Describes the device without starting it, though it may load the driver.
   [[nodiscard]] virtual DeviceInfo describe() const = 0;
 
+  /// Says whether it only imitates a GPU on the CPU. This too may load the driver.
+  [[nodiscard]] virtual bool is_software() const { return false; }
+
   /// Names the hardware that timings hold for; empty if they mean nothing. Needs a started device.
   [[nodiscard]] virtual std::string timing_key() const = 0;
 

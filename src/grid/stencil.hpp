@@ -2,6 +2,8 @@
 
 #include <cstdint>
 
+#include "core/host_device.hpp"
+
 // What every device's diffusion kernel computes. nvcc compiles this too, as C++17.
 //
 // With C a cell and N, S, W, E its neighbours, each operation rounded and in this order:
@@ -45,11 +47,7 @@ struct Stencil {
 
 /// Returns the cell that stands at `position`, which may be any distance beyond the ends; or -1 if
 /// the edge value does.
-#ifdef __CUDACC__
-__host__ __device__
-#endif
-    constexpr std::int64_t
-    cell_at(Axis axis, std::int64_t position) {
+BREAKEVEN_HOST_DEVICE constexpr std::int64_t cell_at(Axis axis, std::int64_t position) {
   if (position >= 0 && position < axis.length) return position;
   if (axis.edge == EdgeKind::constant) return -1;
   // Every step asks for these two, and the division below is slow.

@@ -2,13 +2,11 @@
 
 #include <algorithm>
 
-#include "core/config.hpp"
 #include "core/fail.hpp"
 #include "core/hash.hpp"
 #include "core/text.hpp"
 #include "devices/registry.hpp"
 #include "devices/spare.hpp"
-#include "devices/webgpu/driver.hpp"
 #include "runtime/locks.hpp"
 #include "runtime/pipeline.hpp"
 #include "runtime/recorder.hpp"
@@ -102,18 +100,11 @@ bool may_be_software(const Backend& backend) {
   return backend.id().kind() == DeviceKind::webgpu && backend.state() != DeviceState::ready;
 }
 
-bool is_software([[maybe_unused]] const Backend& backend) {
-#if BREAKEVEN_WITH_WEBGPU
-  if (backend.id().kind() == DeviceKind::webgpu) return webgpu::is_software(backend.id());
-#endif
-  return false;
-}
-
 /// Returns why automatic placement should not try a device; empty if it may.
 std::string automatic_obstacle(const Estimate& estimate, const Estimate& host, const Task& task) {
   if (!estimate.price.failure.empty()) return estimate.price.failure;
   const bool would_start = estimate.score() + estimate.price.seconds() < host.score();
-  if ((would_start || !may_be_software(*estimate.backend)) && is_software(*estimate.backend)) {
+  if ((would_start || !may_be_software(*estimate.backend)) && estimate.backend->is_software()) {
     return "it is software, and runs only when named.";
   }
   if (estimate.backend->state() != DeviceState::ready) return {};

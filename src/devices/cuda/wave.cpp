@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "devices/dispatch_counters.hpp"
+#include "core/counters.hpp"
 
 namespace breakeven::detail::cuda {
 namespace {
@@ -64,7 +64,7 @@ cudaError_t Wave::send_as_graph(cudaStream_t stream) {
   if (is_new && error == cudaSuccess)
     error = cudaGraphInstantiateWithFlags(&graph.instance, graph.pattern, 0);
   if (error == cudaSuccess) error = cudaGraphLaunch(graph.instance, stream);
-  if (error == cudaSuccess) ++dispatch_totals.graph_launches;
+  if (error == cudaSuccess) ++totals.graph_launches;
   return error;
 }
 

@@ -25,11 +25,6 @@ struct Adapters {
 const Adapters& adapters();
 bool were_adapters_loaded();
 
-inline bool is_software(Device device) {
-  const auto index = static_cast<std::size_t>(device.index());
-  return index < adapters().list.size() && adapters().list[index].is_software;
-}
-
 /// Says whether `adapters` might find more than software. Loads nothing.
 bool hardware_may_exist();
 

@@ -57,6 +57,11 @@ DeviceInfo WebGpuDevice::describe() const {
   return info;
 }
 
+bool WebGpuDevice::is_software() const {
+  const auto index = static_cast<std::size_t>(id().index());
+  return index < adapters().list.size() && adapters().list[index].is_software;
+}
+
 std::string WebGpuDevice::timing_key() const {
   return limits_.is_software ? std::string() : describe().description;
 }

@@ -17,6 +17,7 @@ class WebGpuDevice final : public Gpu {
   explicit WebGpuDevice(Device id) : Gpu(id) {}
 
   [[nodiscard]] DeviceInfo describe() const override;
+  [[nodiscard]] bool is_software() const override;
   [[nodiscard]] std::string timing_key() const override;
   [[nodiscard]] Priors priors() const override;
   [[nodiscard]] std::int64_t memory_bytes() const override;

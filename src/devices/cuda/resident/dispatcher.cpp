@@ -5,9 +5,9 @@
 #include <cstring>
 #include <utility>
 
+#include "core/counters.hpp"
 #include "core/switches.hpp"
 #include "core/system.hpp"
-#include "devices/dispatch_counters.hpp"
 
 namespace breakeven::detail::cuda {
 namespace {
@@ -111,7 +111,7 @@ cudaError_t Dispatcher::launch(Command command, std::int64_t block_count, int th
   const std::lock_guard lock(mutex_);
   arguments_.mailbox = nullptr;
   std::ranges::copy(command, arguments_.words);
-  ++dispatch_totals.interpreted_launches;
+  ++totals.interpreted_launches;
   return launch({interpreter_.kernel, thread_count, shared_bytes(thread_count, register_count)},
                 block_count);
 }
@@ -128,7 +128,7 @@ std::optional<Ticket> Dispatcher::submit(const Server& server, Command command) 
   }
   const std::optional<Ticket> ticket = is_frequent ? queue_.submit(command) : std::nullopt;
   has_declined_ = !ticket;
-  if (ticket) ++dispatch_totals.queued_commands;
+  if (ticket) ++totals.queued_commands;
   return ticket;
 }
 
@@ -161,7 +161,7 @@ bool Dispatcher::start_shift(std::uint32_t shift) {
   arguments_.shift = shift;
   const bool has_started = succeeded(launch(server_, 1));
   if (outer != device_index_) succeeded(cudaSetDevice(outer));
-  ++dispatch_totals.shifts;
+  ++totals.shifts;
   return has_started;
 }
 
