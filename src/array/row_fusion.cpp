@@ -102,10 +102,7 @@ RowFusion::RowFusion(const Value& root, const Node& reduction)
       root_(&root) {
   Shape kept = shape;
   std::fill(kept.begin() + first_row_axis, kept.end(), 1);
-  per_row_strides = row_major_strides(kept);
-  for (std::size_t axis = 0; axis < kept.size(); ++axis) {
-    if (kept[axis] == 1) per_row_strides[axis] = 0;
-  }
+  per_row_strides = broadcast_strides(kept, row_major_strides(kept), shape);
   const Node& node = *root.node;
   root_strides = node.kind == NodeKind::reduce
                      ? per_row_strides

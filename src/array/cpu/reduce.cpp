@@ -10,8 +10,6 @@
 namespace breakeven::detail::cpu {
 namespace {
 
-constexpr std::int64_t kLargestStateBytes = 16;
-
 /// Returns a kernel that copies elements of `item_bytes`, whatever they mean.
 CopyKernel find_copy_of_size(std::size_t item_bytes) {
   const auto row =

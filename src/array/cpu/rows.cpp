@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "array/cpu/interpreter.hpp"
+#include "array/cpu/reduce.hpp"
 #include "array/cpu/tiling.hpp"
 #include "devices/cpu/cpu_device.hpp"
 #include "devices/cpu/thread_pool.hpp"
@@ -16,7 +17,6 @@ namespace {
 constexpr std::int64_t kBlockElements = 8192;
 /// What a pass keeps of a longer row would leave the cache, so the next one computes it again.
 constexpr std::int64_t kLongestKeptRow = 262144;
-constexpr std::int64_t kLargestStateBytes = 16;
 
 /// Where a block finds the elements of an operand, or of a result in scratch memory.
 struct Place {

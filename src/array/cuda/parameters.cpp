@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "array/cuda/source.hpp"
+#include "core/powers_of_two.hpp"
 #include "core/switches.hpp"
 
 namespace breakeven::detail::cuda {
@@ -13,11 +14,6 @@ constexpr std::size_t kUsualWordCount = 48;
 std::int64_t count_packs(const Space& space, std::int64_t width, bool is_aligned) {
   const bool fills_rows = space.rank() == 1 || space.lengths.back() % width == 0;
   return width > 1 && is_aligned && fills_rows && switches.vector_loads ? space.size() / width : 0;
-}
-
-std::int64_t power_of_two_within(std::int64_t count, std::int64_t most) {
-  return static_cast<std::int64_t>(
-      std::bit_floor(static_cast<std::uint64_t>(std::clamp<std::int64_t>(count, 1, most))));
 }
 
 }  // namespace

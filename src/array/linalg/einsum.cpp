@@ -12,6 +12,7 @@
 #include "breakeven/linalg.hpp"
 #include "breakeven/views.hpp"
 #include "core/fail.hpp"
+#include "core/joined.hpp"
 
 namespace breakeven {
 namespace {
@@ -19,6 +20,7 @@ namespace {
 using namespace detail::linalg;
 using detail::Access;
 using detail::cast_to;
+using detail::joined;
 
 /// As in NumPy. It bounds the time that finding an order takes.
 constexpr std::size_t kMostOperands = 64;
@@ -61,11 +63,6 @@ struct Tensor {
   }
 };
 
-Shape joined(Shape first, const Shape& second) {
-  for (const std::int64_t entry : second) first.push_back(entry);
-  return first;
-}
-
 /// Drops the axes of length 1, and takes the diagonal where a label is repeated.
 Tensor make_tensor(const Array& x, const Shape& labels) {
   Shape kept;
@@ -104,7 +101,7 @@ Tensor multiply_elements(const Tensor& left, const Tensor& right, const LabelSet
                          const Shape& output) {
   const LabelSet all = set_of(left.labels) | set_of(right.labels);
   Shape order;
-  for (const std::int64_t label : joined(joined(output, left.labels), right.labels)) {
+  for (const std::int64_t label : joined(output, left.labels, right.labels)) {
     const bool is_new = std::find(order.begin(), order.end(), label) == order.end();
     if (is_new && all[static_cast<std::size_t>(label)]) order.push_back(label);
   }
@@ -142,10 +139,10 @@ Tensor contract(Tensor left, Tensor right, const LabelSet& kept, const Subscript
     std::swap(rows, columns);
   }
   const auto as_matrices = [&](const Tensor& tensor, const Shape& down, const Shape& across) {
-    return reshape(tensor.arranged(joined(joined(batch, down), across)),
+    return reshape(tensor.arranged(joined(batch, down, across)),
                    joined(shape_of(batch), {size_of(down), size_of(across)}));
   };
-  const Shape labels = joined(joined(batch, rows), columns);
+  const Shape labels = joined(batch, rows, columns);
   return {reshape(matmul(as_matrices(left, rows, inner), as_matrices(right, inner, columns)),
                   shape_of(labels)),
           labels};

@@ -8,6 +8,7 @@
 #include "array/webgpu/source.hpp"
 #include "core/fail.hpp"
 #include "core/hash.hpp"
+#include "core/joined.hpp"
 #include "runtime/webgpu/launcher.hpp"
 
 namespace breakeven::detail::webgpu {
@@ -26,18 +27,14 @@ constexpr std::int64_t kMostInnerLength = 1 << 15;
 /// The axes are the batch's, and then rows, columns and the inner one.
 Loops loops_of(const Product& product) {
   const auto& [left, right] = std::pair(product.left.layout, product.right.layout);
-  const auto extended = [](Shape shape, std::initializer_list<std::int64_t> more) {
-    for (const std::int64_t entry : more) shape.push_back(entry);
-    return shape;
-  };
   const Space& batch = product.batch;
-  const Shape target = extended(batch.lengths, {product.row_count, product.column_count});
-  return {{extended(target, {product.inner_length}),
-           {extended(batch.strides[0],
-                     {left.is_transposed ? 1 : left.pitch, 0, left.is_transposed ? left.pitch : 1}),
-            extended(batch.strides[1], {0, right.is_transposed ? right.pitch : 1,
-                                        right.is_transposed ? 1 : right.pitch}),
-            extended(row_major_strides(target), {0})}},
+  const Shape target = joined(batch.lengths, {product.row_count, product.column_count});
+  return {{joined(target, {product.inner_length}),
+           {joined(batch.strides[0],
+                   {left.is_transposed ? 1 : left.pitch, 0, left.is_transposed ? left.pitch : 1}),
+            joined(batch.strides[1], {0, right.is_transposed ? right.pitch : 1,
+                                      right.is_transposed ? 1 : right.pitch}),
+            joined(row_major_strides(target), {0})}},
           {operand_of(product.left.input), operand_of(product.right.input),
            operand_of({product.target_port, product.dtype})}};
 }

@@ -10,6 +10,8 @@
 #include "array/webgpu/source.hpp"
 #include "core/fail.hpp"
 #include "core/hash.hpp"
+#include "core/joined.hpp"
+#include "core/powers_of_two.hpp"
 #include "runtime/webgpu/launcher.hpp"
 
 namespace breakeven::detail::webgpu {
@@ -115,35 +117,25 @@ fn deliver(at: u32, state: State) {{
 
 Loops loops_of(const Stage& stage) {
   const ReduceLoop& loop = stage.loop;
-  const auto joined = [](std::int64_t segments, const Shape& kept, const Shape& reduced) {
-    Shape all{segments};
-    for (const std::int64_t entry : kept) all.push_back(entry);
-    for (const std::int64_t entry : reduced) all.push_back(entry);
-    return all;
-  };
-  Loops loops{{joined(loop.segment_count, loop.kept.lengths, loop.reduced.lengths), {}}, {}};
+  Loops loops{{joined({loop.segment_count}, loop.kept.lengths, loop.reduced.lengths), {}}, {}};
   for (const Input& input : loop.expression.inputs) {
     const std::size_t index = loops.operands.size();
-    loops.space.strides.push_back(joined(0, loop.kept.strides[index], loop.reduced.strides[index]));
+    loops.space.strides.push_back(
+        joined({0}, loop.kept.strides[index], loop.reduced.strides[index]));
     loops.operands.push_back(operand_of(input));
   }
   if (loop.combines_states()) {
     loops.operands[0].item_bytes = state_bytes(loop);
   } else if (seeks_position(loop)) {
     loops.space.strides.push_back(
-        joined(0, Shape::filled(loop.kept.rank(), 0), row_major_strides(loop.reduced.lengths)));
+        joined({0}, Shape::filled(loop.kept.rank(), 0), row_major_strides(loop.reduced.lengths)));
     loops.operands.emplace_back();
   }
   loops.space.strides.push_back(
-      joined(loop.kept.size(), loop.kept.strides.back(), Shape::filled(loop.reduced.rank(), 0)));
+      joined({loop.kept.size()}, loop.kept.strides.back(), Shape::filled(loop.reduced.rank(), 0)));
   loops.operands.push_back(
       {loop.target_port, stage.dtype ? item_size(*stage.dtype) : state_bytes(loop)});
   return loops;
-}
-
-std::int64_t power_of_two_within(std::int64_t count, std::int64_t most) {
-  return static_cast<std::int64_t>(
-      std::bit_floor(static_cast<std::uint64_t>(std::clamp<std::int64_t>(count, 1, most))));
 }
 
 /// Says whether an earlier piece has reduced other elements into the same outputs.

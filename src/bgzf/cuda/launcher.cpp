@@ -2,6 +2,7 @@
 
 #include "bgzf/cuda/kernels.hpp"
 #include "bgzf/kernel_task.hpp"
+#include "bgzf/scratch.hpp"
 #include "runtime/cuda/built_in_launcher.hpp"
 
 namespace breakeven::detail::bgzf::cuda {
@@ -14,13 +15,9 @@ constexpr std::int64_t kMostBlocksPerLaunch = 16384;
 
 cudaError_t inflate(Backend& backend, const std::uint8_t* packed, Memory memory, Range items,
                     cudaStream_t stream) {
-  std::int64_t step = divide_up(items.size(), divide_up(items.size(), kMostBlocksPerLaunch));
-  detail::Block scratch;
-  for (;; step /= 2) {
-    if (step == 0) return cudaErrorMemoryAllocation;
-    scratch = detail::Block::try_allocate(backend, step * scratch_bytes_per_block());
-    if (scratch.handle() != nullptr) break;
-  }
+  const auto [scratch, step] =
+      allocate_scratch(backend, items.size(), kMostBlocksPerLaunch, scratch_bytes_per_block());
+  if (step == 0) return cudaErrorMemoryAllocation;
   cudaError_t error = cudaSuccess;
   for (auto first = items.first; error == cudaSuccess && first < items.last; first += step) {
     error =

@@ -1,10 +1,10 @@
 #include <algorithm>
 
+#include "bgzf/scratch.hpp"
 #include "bgzf/webgpu/kernels.hpp"
 #include "bgzf/webgpu/shaders.hpp"
 #include "core/fail.hpp"
 #include "core/text.hpp"
-#include "runtime/pool.hpp"
 
 namespace breakeven::detail::bgzf::webgpu {
 namespace {
@@ -47,15 +47,10 @@ void queue_inflate(Gpu& gpu, const Inflation& work, Range blocks) {
   // A block's scratch memory is larger than its packed or plain bytes, so those fit if it does.
   const std::int64_t most_blocks =
       std::min(kMostBlocksPerLaunch, gpu.limits().binding_bytes / kScratchBytes);
-  std::int64_t step = divide_up(blocks.size(), divide_up(blocks.size(), most_blocks));
-  detail::Block scratch;
-  for (;; step /= 2) {
-    if (step == 0) {
-      fail<MemoryError>("inflate: {} has no room for {} of working memory.", to_string(gpu.id()),
-                        format_bytes(kScratchBytes));
-    }
-    scratch = detail::Block::try_allocate(gpu, step * kScratchBytes);
-    if (scratch.handle() != nullptr) break;
+  const auto [scratch, step] = allocate_scratch(gpu, blocks.size(), most_blocks, kScratchBytes);
+  if (step == 0) {
+    fail<MemoryError>("inflate: {} has no room for {} of working memory.", to_string(gpu.id()),
+                      format_bytes(kScratchBytes));
   }
   for (std::int64_t first = blocks.first; first < blocks.last; first += step) {
     dispatch_blocks(gpu, work, {first, std::min(first + step, blocks.last)}, scratch.handle());

@@ -6,6 +6,7 @@
 #include "core/switches.hpp"
 #include "core/system.hpp"
 #include "devices/cuda/resident/dispatcher.hpp"
+#include "devices/cuda/succeeded.hpp"
 #include "devices/cuda/wave.hpp"
 #include "devices/gathering.hpp"
 
@@ -16,12 +17,6 @@ namespace {
 constexpr std::int64_t kMostGatheredBlocks = 2048;
 
 constinit thread_local int current_depth = 0;
-
-/// Says whether a call worked, and keeps its error from being reported by a later one.
-bool succeeded(cudaError_t error) {
-  if (error != cudaSuccess) cudaGetLastError();
-  return error == cudaSuccess;
-}
 
 cudaEvent_t event_of(const Event& event) { return static_cast<cudaEvent_t>(event.get()); }
 

@@ -3,6 +3,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core/arithmetic.hpp"
 #include "devices/webgpu/gpu.hpp"
 
 // WGSL has no way to ask for unrolling, and an array stays in registers only if its indices are
@@ -27,7 +28,7 @@ Shader shader_from(std::string_view path, int read_count, int write_count,
 /// Returns the workgroups for a shader that includes each_index.wgsl and has `count` things to do.
 inline Workgroups workgroups_for_each(std::int64_t count) {
   constexpr std::int64_t kWorkgroupSize = 256;
-  return fold_workgroups((count + kWorkgroupSize - 1) / kWorkgroupSize);
+  return fold_workgroups(divide_up(count, kWorkgroupSize));
 }
 
 }  // namespace breakeven::detail::webgpu

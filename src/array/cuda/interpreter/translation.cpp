@@ -98,9 +98,9 @@ Translation::Translation(const ReduceLoop& loop) {
   head_.inner_rank = static_cast<std::uint8_t>(loop.reduced.rank());
   const double steps = translate(loop.expression, head_.outer_rank + head_.inner_rank);
 
-  const auto state_bytes = cpu::find_reducer(loop.reducer, loop.dtype).state_bytes;
-  const auto total_bytes = item_size(loop.reducer >= Reducer::argmin ? DType::int64 : loop.dtype);
-  head_.state_bytes = static_cast<std::uint8_t>(state_bytes);
+  const cpu::ReduceKernels& kernels = cpu::find_reducer(loop.reducer, loop.dtype);
+  const auto total_bytes = item_size(kernels.total_dtype);
+  head_.state_bytes = static_cast<std::uint8_t>(kernels.state_bytes);
   head_.result_bytes =
       loop.segment_count == 1 ? static_cast<std::uint8_t>(total_bytes) : head_.state_bytes;
   head_.fold = static_cast<Fold>(loop.reducer);

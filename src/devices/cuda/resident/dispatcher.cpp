@@ -8,6 +8,7 @@
 #include "core/counters.hpp"
 #include "core/switches.hpp"
 #include "core/system.hpp"
+#include "devices/cuda/succeeded.hpp"
 
 namespace breakeven::detail::cuda {
 namespace {
@@ -21,11 +22,6 @@ constexpr double kSpinSeconds = 500e-6;
 constexpr std::size_t shared_bytes(int thread_count, int register_count) {
   return sizeof(KernelArguments::words) +
          8 * static_cast<std::size_t>(thread_count) * register_count;
-}
-
-bool succeeded(cudaError_t error) {
-  if (error != cudaSuccess) cudaGetLastError();
-  return error == cudaSuccess;
 }
 
 }  // namespace
