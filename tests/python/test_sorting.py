@@ -63,6 +63,19 @@ def test_every_short_length(device):
         check_sorts(ordinary((19, length), "float32" if length % 3 else "float64", seed=length))
 
 
+@pytest.mark.parametrize("dtype", ["uint32", "int32", "uint64", "float64"])
+def test_lengths_around_each_padded_size(place, dtype):
+    """The bitonic sort pads with the largest word, which the data may hold too."""
+    random = np.random.default_rng(0)
+    for size in [factor << power for factor in (2, 3) for power in range(4, 12)]:
+        for length in size - 17, size - 1, size, size + 1:
+            a = random.integers(256, size=(length, np.dtype(dtype).itemsize), dtype="uint8")
+            a[random.random(length) < 0.05] = 255
+            a = a.view(dtype).ravel()
+            result = be.sort(be.asarray(a, device=place))
+            assert result.tobytes() == a[order_of(a)].tobytes(), length
+
+
 COUNT = 33_000
 RISING = np.arange(COUNT)
 SHUFFLED = np.random.default_rng(0).permutation(COUNT)
@@ -118,7 +131,7 @@ def test_other_instruction_sets(run_script, simd):
         import numpy as np
         import breakeven as be
         for dtype in "float32", "float64":
-            for shape in (50_000,), (40, 11):
+            for shape in (50_000,), (700,), (1000,), (40, 11):
                 a = np.random.default_rng(0).standard_normal(shape).astype(dtype)
                 assert np.array_equal(be.sort(a), np.sort(a))
                 assert np.array_equal(be.argsort(a), np.argsort(a, kind="stable"))

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "array/cpu/instruction_set.hpp"
+#include "array/sorting/cpu/bitonic.hpp"
 #include "array/sorting/cpu/quicksort.hpp"
 #include "devices/cpu/thread_pool.hpp"
 
@@ -58,21 +59,51 @@ void sort_by_network(Word* words, int length) {
   }
 }
 
-/// Splits `range` near its median, and returns where. Returns its end if that failed.
-template <class Word>
-std::int64_t split(Word* words, Range range) {
-  if (range.size() < kShortestSplit) return range.last;
+/// Partitions by the median of some samples, and returns the length of the first part. Returns
+/// `count` if they are all equal.
+template <std::int64_t sample_count, class Word>
+std::int64_t split(Word* words, std::int64_t count) {
   const Quicksort<Word> kernels = quicksort<Word>();
-  std::array<Word, 255> samples;
-  const std::int64_t step = range.size() / std::ssize(samples);
-  for (std::int64_t index = 0; index < std::ssize(samples); ++index) {
-    // An uneven offset, lest the samples fall in step with a period of the data.
-    samples[index] = words[range.first + index * step + index * index * 7919 % step];
+  std::array<Word, sample_count> samples;
+  const std::int64_t step = count / sample_count;
+  // An uneven offset, lest the samples fall in step with a period of the data.
+  std::uint16_t fraction = 0;
+  for (std::int64_t index = 0; index < sample_count; ++index) {
+    fraction = static_cast<std::uint16_t>(fraction * 25173 + 13849);
+    samples[index] = words[index * step + (fraction * step >> 16)];
   }
-  kernels.sort(samples.data(), std::ssize(samples));
-  if (samples.front() == samples.back()) return range.last;
-  const Word pivot = std::min<Word>(samples[samples.size() / 2], samples.back() - 1);
-  return range.first + kernels.partition(words + range.first, range.size(), pivot);
+  kernels.sort(samples.data(), sample_count);
+  if (samples.front() == samples.back()) return count;
+  const Word pivot = std::min<Word>(samples[sample_count / 2], samples.back() - 1);
+  return kernels.partition(words, count, pivot);
+}
+
+/// Guesses whether there are so few different words that partitions would soon part them all.
+template <class Word>
+bool has_few_values(const Word* words, std::int64_t count) {
+  constexpr int kPairCount = 48;
+  if (count < 8 * kPairCount) return false;
+  int tie_count = 0;
+  for (int index = 0; index < kPairCount; ++index) {
+    tie_count += words[index] == words[count / 2 + index] ? 1 : 0;
+  }
+  return tie_count > kPairCount / 12;
+}
+
+/// Quicksort down to parts that the bitonic sort takes.
+template <class Word>
+void sort_row(Word* words, std::int64_t count) {
+  const BitonicSort<Word> bitonic = bitonic_sort<Word>();
+  if (bitonic.sort == nullptr || count <= bitonic.least_count || has_few_values(words, count)) {
+    if (count > 1) quicksort<Word>().sort(words, count);
+    return;
+  }
+  if (count <= bitonic.kMostCount) return bitonic.sort(words, count);
+  const std::int64_t middle = split<32>(words, count);
+  // Highway's has a bound on the time that any input takes.
+  if (std::min(middle, count - middle) < count / 8) return quicksort<Word>().sort(words, count);
+  sort_row(words, middle);
+  sort_row(words + middle, count - middle);
 }
 
 /// Takes quicksort's first levels one at a time, and then gives each thread whole parts.
@@ -89,16 +120,17 @@ void sort_in_parallel(Word* words, std::int64_t count, int thread_count) {
   while (std::ssize(parts) < wanted_count) {
     std::vector<Range> halves(2 * parts.size());
     for_each_part([&](std::int64_t index) {
-      const std::int64_t middle = split(words, parts[index]);
-      halves[2 * index] = {parts[index].first, middle};
-      halves[2 * index + 1] = {middle, parts[index].last};
+      const Range part = parts[index];
+      const std::int64_t middle = part.size() < kShortestSplit
+                                      ? part.last
+                                      : part.first + split<255>(words + part.first, part.size());
+      halves[2 * index] = {part.first, middle};
+      halves[2 * index + 1] = {middle, part.last};
     });
     parts = std::move(halves);
   }
-  for_each_part([&](std::int64_t index) {
-    const Range part = parts[index];
-    if (part.size() > 1) quicksort<Word>().sort(words + part.first, part.size());
-  });
+  for_each_part(
+      [&](std::int64_t index) { sort_row(words + parts[index].first, parts[index].size()); });
 }
 
 }  // namespace
@@ -115,8 +147,7 @@ void sort_words(Word* words, Rows rows, int thread_count) {
       sort(words + row * rows.length, static_cast<int>(rows.length));
     }
   }
-  const auto sort = quicksort<Word>().sort;
-  for (; row < rows.count; ++row) sort(words + row * rows.length, rows.length);
+  for (; row < rows.count; ++row) sort_row(words + row * rows.length, rows.length);
 }
 
 template void sort_words(std::uint32_t*, Rows, int);
