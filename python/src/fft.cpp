@@ -42,16 +42,32 @@ std::optional<Shape> to_optional_integers(const char* name, const char* paramete
   return object.is_none() ? std::nullopt : std::optional(to_integers(name, parameter, object));
 }
 
-/// Every parameter is positional, and may be None.
+/// Every parameter is positional, and may be None. CPython calls it directly, since nanobind would
+/// gather the arguments in a tuple first.
 template <class Function>
 void define(nb::module_& module, const char* name, const Function& function) {
-  module.def(name, [name, function](const nb::args& arguments) {
-    return function(name, [&](std::size_t index) {
-      PyObject* argument = PyTuple_GetItem(arguments.ptr(), static_cast<Py_ssize_t>(index));
-      if (argument == nullptr) throw nb::python_error();
-      return handle(argument);
+  struct Entry {
+    PyMethodDef definition;
+    Function function;
+  };
+  const auto call = [](PyObject* capsule, PyObject* const* arguments, Py_ssize_t count) {
+    return guarded([&] {
+      const auto& [definition, body] = *static_cast<Entry*>(PyCapsule_GetPointer(capsule, nullptr));
+      return new_array_object(body(definition.ml_name, [&](Py_ssize_t index) {
+        if (index >= count) throw TypeError("an argument is missing.");
+        return handle(arguments[index]);
+      }));
     });
-  });
+  };
+  // The cast through void* is how CPython takes functions of other signatures.
+  auto* entry = new Entry{
+      {name, reinterpret_cast<PyCFunction>(reinterpret_cast<void*>(+call)), METH_FASTCALL, nullptr},
+      function};
+  const nb::object capsule = checked(PyCapsule_New(entry, nullptr, [](PyObject* self) {
+    delete static_cast<Entry*>(PyCapsule_GetPointer(self, nullptr));
+  }));
+  module.attr(name) =
+      checked(PyCFunction_NewEx(&entry->definition, capsule.ptr(), module.attr("__name__").ptr()));
 }
 
 void define_one_axis(nb::module_& module, const char* name, decltype(&fft::fft) transform) {

@@ -114,6 +114,29 @@ def test_integers_are_exact_and_wrap(device, dtype, method):
         assert_close(be.signal.convolve(a, b, method=method), np.convolve(a, b), "direct")
 
 
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize("name", ["convolve", "correlate"])
+def test_short_vectors_have_the_bits_of_a_batch(name, dtype):
+    """Two short vectors on the host take a path of their own, unless axes are named."""
+    random = np.random.default_rng(0)
+    function = getattr(be.signal, name)
+    for first, second, mode in itertools.product([1, 4, 33, 100, 300], [1, 2, 5, 40, 255], MODES):
+        a, b = (random.standard_normal(length).astype(dtype) for length in (first, second))
+        result = function(a, b, mode, "direct")
+        assert result.tobytes() == function(a, b, mode, "direct", axes=0).tobytes()
+        expected = getattr(signal, name)(a.astype("float64"), b, mode, "direct")
+        assert (result.shape, result.dtype) == (expected.shape, dtype)
+        np.testing.assert_allclose(result, expected, rtol=0, atol=1000 * np.finfo(dtype).eps)
+
+
+def test_short_vectors_with_infinite_taps_or_strides():
+    a, b = np.arange(1.0, 21), np.array([1, np.inf, 2])
+    for x1, x2 in (a, b), (b, a), (a[::-2], a[:3]), (a, a[::7]):
+        np.testing.assert_array_equal(be.signal.convolve(x1, x2), np.convolve(x1, x2))
+    x = be.asarray(a)
+    np.testing.assert_array_equal(be.signal.convolve(x[3:], x[1:4]), np.convolve(a[3:], a[1:4]))
+
+
 def test_dtypes_promote(device):
     for first, second in [("uint8", "float32"), ("float16", "float16"), ("uint8", "int8")]:
         a, b = abs(sample((9,))).astype(first), sample((3,), second)

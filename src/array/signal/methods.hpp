@@ -11,6 +11,11 @@
 
 namespace breakeven::detail::signal {
 
+/// Direct sums that take less are not compared with transforms, which spares the search for blocks.
+inline constexpr double kLeastTransformSeconds = 4e-6;
+/// With fewer taps, even a few results are not worth a reduction each.
+inline constexpr std::int64_t kLeastReducedTaps = 256;
+
 /// The arrays have the result's dtype: float32, float64 or their complex forms, or for the direct
 /// way also int32 or int64, which are summed as unsigned numbers so that they wrap around.
 struct Convolution {

@@ -16,7 +16,6 @@ namespace {
 
 /// A row of fewer results leaves most lanes empty.
 constexpr std::int64_t kLeastRowLength = 16;
-constexpr std::int64_t kLeastReducedTaps = 256;
 
 /// A problem as kernels want it: the batch first, and then the axes of the geometry.
 struct Arrangement {
@@ -148,11 +147,9 @@ Array solve_by_transforms(std::string_view op, const Problem& problem, DType dty
 }
 
 bool are_transforms_faster(const Problem& problem, DType direct_dtype, DType transform_dtype) {
-  // Spares small calls the search for blocks.
-  constexpr double kLeastSeconds = 4e-6;
   const double direct_seconds = core_seconds(
       direct_load(arrange(problem, direct_axes(problem), direct_dtype).geometry, direct_dtype));
-  if (direct_seconds < kLeastSeconds || has_few_long_sums(problem)) return false;
+  if (direct_seconds < kLeastTransformSeconds || has_few_long_sums(problem)) return false;
   const Geometry geometry = arrange(problem, problem.axes, transform_dtype).geometry;
   return core_seconds(transform_load(geometry, transform_dtype)) < direct_seconds;
 }

@@ -7,10 +7,12 @@
 #include <complex>
 #include <limits>
 #include <string_view>
+#include <tuple>
 #include <utility>
 #include <vector>
 
 #include "array/graph.hpp"
+#include "array/signal/lines.hpp"
 #include "array/signal/problem.hpp"
 #include "breakeven/creation.hpp"
 #include "breakeven/elementwise.hpp"
@@ -52,6 +54,17 @@ Shape axes_for(const Call& call, const Array& x1, const Array& x2, const Options
   return axes;
 }
 
+/// Returns where the result starts within the full convolution along one axis, and its length.
+std::pair<std::int64_t, std::int64_t> part_for(const Call& call, Mode mode, std::int64_t length,
+                                               std::int64_t tap_count) {
+  if (mode == Mode::full) return {0, length + tap_count - 1};
+  if (mode == Mode::same) {
+    return {call.is_correlation && call.is_planar ? tap_count / 2 : (tap_count - 1) / 2, length};
+  }
+  const std::int64_t start = std::min(length, tap_count) - 1;
+  return {start, std::max(length, tap_count) - start};
+}
+
 /// Finds the result's shape, and where it starts.
 void place_result(const Call& call, Mode mode, Problem& problem) {
   const Shape& first = problem.signal.shape();
@@ -72,14 +85,9 @@ void place_result(const Call& call, Mode mode, Problem& problem) {
       if (length == 1) count = tap_count;
     } else if (length == 0 || tap_count == 0) {
       refuse("an axis to convolve is empty.");
-    } else if (mode == Mode::full) {
-      count = length + tap_count - 1;
-    } else if (mode == Mode::same) {
-      start = call.is_correlation && call.is_planar ? tap_count / 2 : (tap_count - 1) / 2;
     } else {
-      if (length != tap_count) sticks_out[length < tap_count ? 1 : 0] = true;
-      start = std::min(length, tap_count) - 1;
-      count = std::max(length, tap_count) - start;
+      if (mode == Mode::valid && length != tap_count) sticks_out[length < tap_count ? 1 : 0] = true;
+      std::tie(start, count) = part_for(call, mode, length, tap_count);
     }
     problem.starts.push_back(start);
     problem.result_shape.push_back(count);
@@ -223,7 +231,23 @@ Array solve(const Call& call, const Problem& problem, DType dtype, Method method
   return result;
 }
 
+bool is_plain_call_on_vectors(const Call& call, const Array& x1, const Array& x2,
+                              const Options& options) {
+  return x1.ndim() == 1 && x2.ndim() == 1 && x1.size() > 0 && x2.size() > 0 && !call.is_planar &&
+         !options.axes && options.method != Method::fft && options.boundary == Boundary::fill &&
+         kind_of(options.fill_value.dtype()) != DTypeKind::complex &&
+         !options.fill_value.as<bool>();
+}
+
 Array combine(const Call& call, const Array& x1, const Array& x2, const Options& options) {
+  if (is_plain_call_on_vectors(call, x1, x2, options)) {
+    const auto [start, count] = part_for(call, options.mode, x1.size(), x2.size());
+    const Device device = detail::device_of(call.op, std::array<Operand, 2>{x1, x2});
+    if (auto result = detail::signal::convolve_short_lines(x1, x2, call.is_correlation, start,
+                                                           count, device)) {
+      return std::move(*result);
+    }
+  }
   const std::size_t axis_count = std::max(x1.ndim(), x2.ndim());
   const Shape axes = axes_for(call, x1, x2, options);
   const Device device = detail::device_of(call.op, std::array<Operand, 2>{x1, x2});
