@@ -1,7 +1,11 @@
 #include "bgzf/small_file.hpp"
 
 #include <algorithm>
-#include <atomic>
+#include <array>
+#include <condition_variable>
+#include <memory>
+#include <mutex>
+#include <vector>
 
 #include "bgzf/cpu/inflate_block.hpp"
 #include "bgzf/locator.hpp"
@@ -15,74 +19,116 @@ constexpr std::size_t kMostBlocks = 1024;
 /// Either takes a thread about ten times as long to inflate as to start.
 constexpr std::int64_t kPackedBytesPerThread = 192 * kKibibyte;
 constexpr std::int64_t kPlainBytesPerThread = 2 * kMebibyte;
+constexpr int kBuffersPerThread = 3;
 
-/// Lets threads write their blocks in the order of the file.
-class Turns {
+using BlockBuffer = std::array<std::uint8_t, kMostBlockBytes>;
+
+/// Writes blocks in the order of the file. A thread that is early leaves its block to the one that
+/// is writing and takes another, since waking it for its turn would take about as long.
+class Outbox {
  public:
-  /// Returns false if an earlier block ended the turns.
-  bool wait_for(int index) {
-    for (int turn = turn_; turn != index; turn = turn_) {
-      if (turn < 0) return false;
-      turn_.wait(turn);
-    }
-    return true;
+  struct Claim {
+    int index;
+    BlockBuffer* buffer;
+  };
+
+  Outbox(OutputFile* output, int block_count, int buffer_count)
+      : output_(output),
+        buffers_(
+            std::make_unique_for_overwrite<BlockBuffer[]>(static_cast<std::size_t>(buffer_count))),
+        parcels_(static_cast<std::size_t>(block_count)),
+        end_(block_count) {
+    for (int index = buffer_count; index-- > 0;) spares_.push_back(&buffers_[index]);
   }
 
-  void pass() { set(turn_ + 1); }
-  void end() { set(~turn_); }
-  [[nodiscard]] int passed_count() const { return turn_ < 0 ? ~turn_ : turn_.load(); }
+  /// Returns the next block to inflate, and where to.
+  std::optional<Claim> claim() {
+    std::unique_lock lock(mutex_);
+    changed_.wait(lock, [&] { return claimed_count_ >= end_ || !spares_.empty(); });
+    if (claimed_count_ >= end_) return {};
+    // The last one back has its pages already.
+    const Claim claim{claimed_count_++, spares_.back()};
+    spares_.pop_back();
+    if (claimed_count_ == end_) changed_.notify_all();
+    return claim;
+  }
+
+  void post(Claim claim, ByteSpan plain) {
+    std::unique_lock lock(mutex_);
+    parcels_[claim.index] = {claim.buffer, plain};
+    if (claim.index != written_count_) return;
+    do {
+      const Parcel parcel = parcels_[written_count_];
+      lock.unlock();
+      if (output_ != nullptr) output_->write(parcel.plain);
+      lock.lock();
+      spares_.push_back(parcel.buffer);
+      changed_.notify_one();
+    } while (++written_count_ < end_ && parcels_[written_count_].buffer != nullptr);
+  }
+
+  /// Gives out no more blocks from `index` on.
+  void end_at(int index) {
+    const std::scoped_lock lock(mutex_);
+    end_ = std::min(end_, index);
+    changed_.notify_all();
+  }
+
+  [[nodiscard]] int written_count() const { return written_count_; }
 
  private:
-  void set(int turn) {
-    turn_ = turn;
-    turn_.notify_all();
-  }
+  struct Parcel {
+    BlockBuffer* buffer = nullptr;
+    ByteSpan plain;
+  };
 
-  std::atomic<int> turn_{0};  ///< Inverted once the turns have ended.
-};
-
-struct Buffers {
-  std::array<std::uint8_t, kMostBlockBytes> packed;
-  std::array<std::uint8_t, kMostBlockBytes> plain;
+  OutputFile* output_;
+  std::unique_ptr<BlockBuffer[]> buffers_;
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::vector<BlockBuffer*> spares_;
+  std::vector<Parcel> parcels_;
+  int claimed_count_ = 0;
+  int written_count_ = 0;
+  int end_;
 };
 
 /// Returns nothing if the block fails in any way. The stream then meets that again, and says why.
-std::optional<ByteSpan> try_to_inflate(InputFile& input, Range range, Buffers& buffers) try {
-  const WritableSpan room = between(WritableSpan(buffers.packed), 0, range.size());
+std::optional<ByteSpan> try_to_inflate(InputFile& input, Range range, BlockBuffer& packed,
+                                       BlockBuffer& plain) try {
+  const WritableSpan room = between(WritableSpan(packed), 0, range.size());
   const Member member = parse_member(between(room, 0, input.read_fully(range.first, room)));
   const Block& block = member.block;
-  if (member.kind != Member::Kind::block || inflate_block(block, room.data() + block.packed_offset,
-                                                          buffers.plain.data()) != Fault::none) {
+  if (member.kind != Member::Kind::block ||
+      inflate_block(block, room.data() + block.packed_offset, plain.data()) != Fault::none) {
     return {};
   }
-  return ByteSpan(buffers.plain).first(block.plain_bytes);
+  return ByteSpan(plain).first(block.plain_bytes);
 } catch (const std::exception&) {
   return {};
 }
 
 /// Returns how many of the blocks between `places` were good, and so written.
-int inflate_in_turns(InputFile& input, std::span<const Place> places, OutputFile* output,
+int inflate_in_order(InputFile& input, std::span<const Place> places, OutputFile* output,
                      int thread_count) {
-  std::atomic<int> next{0};
-  Turns turns;
-  const auto buffers =
-      std::make_unique_for_overwrite<Buffers[]>(static_cast<std::size_t>(thread_count));
+  Outbox outbox(output, static_cast<int>(places.size()) - 1, kBuffersPerThread * thread_count);
+  const auto packed =
+      std::make_unique_for_overwrite<BlockBuffer[]>(static_cast<std::size_t>(thread_count));
   run_on_new_threads(thread_count, [&](int thread) {
-    for (int index = next++; index + 1 < std::ssize(places); index = next++) {
-      const auto ends = from(places, index);
-      const auto plain = try_to_inflate(input, {ends[0].packed, ends[1].packed}, buffers[thread]);
-      if (!turns.wait_for(index)) return;
-      if (!plain) return turns.end();
+    while (const std::optional<Outbox::Claim> claim = outbox.claim()) {
+      const auto ends = from(places, claim->index);
+      const auto plain =
+          try_to_inflate(input, {ends[0].packed, ends[1].packed}, packed[thread], *claim->buffer);
+      if (!plain) return outbox.end_at(claim->index);
       try {
-        if (output != nullptr) output->write(*plain);
+        outbox.post(*claim, *plain);
       } catch (...) {
-        turns.end();
+        outbox.end_at(0);
         throw;
       }
-      turns.pass();
     }
   });
-  return turns.passed_count();
+  return outbox.written_count();
 }
 
 }  // namespace
@@ -103,7 +149,7 @@ std::optional<Place> inflate_small_file(InputFile& input, OutputFile* output, in
   if (!has_eof_block) return Place{};
   const auto thread_count = std::clamp<std::int64_t>(
       end.packed / kPackedBytesPerThread + end.plain / kPlainBytesPerThread, 1, most_threads);
-  const int good_count = inflate_in_turns(input, places, output, static_cast<int>(thread_count));
+  const int good_count = inflate_in_order(input, places, output, static_cast<int>(thread_count));
   if (good_count + 1 == std::ssize(places)) return {};
   return places[static_cast<std::size_t>(good_count)];
 }

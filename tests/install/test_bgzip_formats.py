@@ -8,6 +8,7 @@ import pytest
 from bgzip_support import (
     EOF_BLOCK,
     bgzip,
+    blocks,
     listing,
     on_device,
     pack,
@@ -79,6 +80,19 @@ def test_damage_reads_the_same_on_every_device(name, device):
     expected = bgzip("-t", "a.gz", status=1).stderr
     assert bgzip("-d", "a.gz", status=1, environment=on_device(device)).stderr == expected
     assert listing() == ["a.gz"]
+
+
+@pytest.mark.parametrize("bad_block", [None, 0, 1, 57, 199])
+def test_threads_keep_the_order_of_a_small_file_up_to_any_damage(bad_block):
+    plain = (TEXT * 9)[:4_000_000]
+    packed = bytearray(pack(plain, 20_000))
+    if bad_block is not None:
+        packed[list(blocks(packed))[bad_block + 1] - 8] ^= 1
+        plain = plain[: 20_000 * bad_block]
+    path = write("a.gz", packed)
+    status = int(bad_block is not None)
+    result = bgzip("-dc", path, status=status, environment={"BREAKEVEN_THREADS": "8"})
+    assert digest(result.stdout) == digest(plain)
 
 
 def test_unknown_device_is_named():
