@@ -4,7 +4,6 @@
 #include <array>
 #include <bit>
 #include <memory>
-#include <vector>
 
 #include "array_type.hpp"
 #include "breakeven/errors.hpp"
@@ -35,12 +34,6 @@ constexpr std::array<const char*, detail::kDTypeCount> kFormats{"?",
                                                                 "Zf",
                                                                 "Zd"};
 
-struct Export {
-  std::shared_ptr<void> owner;
-  std::vector<Py_ssize_t> shape;
-  std::vector<Py_ssize_t> strides;
-};
-
 bool has_flags(int flags, int wanted) { return (flags & wanted) == wanted; }
 
 /// Returns the order that the consumer insists on, in `PyBuffer_IsContiguous`'s letters.
@@ -55,16 +48,13 @@ void fill_buffer(PyObject* self, Py_buffer& buffer, int flags) {
   const Array& x = array_in(self);
   const char* format = kFormats[static_cast<std::size_t>(x.dtype())];
   if (format == nullptr) raise(PyExc_BufferError, "buffer: the protocol has no bfloat16.");
-  MemoryView view = share(x);
+  // NOLINTNEXTLINE(modernize-make-unique): that would move it, at a cost that shows.
+  std::unique_ptr<MemoryView> exported(new MemoryView(share(x)));
+  MemoryView& view = *exported;
   if (has_flags(flags, PyBUF_WRITABLE) && !view.writable) {
     raise(PyExc_BufferError, "buffer: the array is read-only.");
   }
-  auto exported = std::make_unique<Export>();
-  exported->owner = std::move(view.owner);
-  exported->shape.assign(view.shape.begin(), view.shape.end());
-  for (const std::int64_t stride : view.strides) {
-    exported->strides.push_back(stride * item_size(x.dtype()));
-  }
+  for (std::int64_t& stride : view.strides) stride *= item_size(x.dtype());
   static std::max_align_t no_elements;  // Consumers take a null pointer for a missing buffer.
   buffer.buf = view.data != nullptr ? view.data : &no_elements;
   buffer.itemsize = item_size(x.dtype());
@@ -72,8 +62,9 @@ void fill_buffer(PyObject* self, Py_buffer& buffer, int flags) {
   buffer.readonly = view.writable ? 0 : 1;
   buffer.ndim = static_cast<int>(x.ndim());
   buffer.format = has_flags(flags, PyBUF_FORMAT) ? const_cast<char*>(format) : nullptr;
-  buffer.shape = exported->shape.data();
-  buffer.strides = exported->strides.data();
+  static_assert(sizeof(Py_ssize_t) == sizeof(std::int64_t));
+  buffer.shape = reinterpret_cast<Py_ssize_t*>(view.shape.begin());
+  buffer.strides = reinterpret_cast<Py_ssize_t*>(view.strides.begin());
   buffer.suboffsets = nullptr;
   if (const auto order = required_order(flags);
       order && PyBuffer_IsContiguous(&buffer, *order) == 0) {
@@ -101,7 +92,7 @@ int get_buffer(PyObject* self, Py_buffer* buffer, int flags) {
 }
 
 void release_buffer(PyObject* /*self*/, Py_buffer* buffer) {
-  delete static_cast<Export*>(buffer->internal);
+  delete static_cast<MemoryView*>(buffer->internal);
 }
 
 std::optional<DTypeKind> kind_of_code(std::string_view code) {

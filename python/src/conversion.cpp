@@ -12,6 +12,7 @@
 #include "breakeven/eval.hpp"
 #include "core/blocking.hpp"
 #include "numpy_array.hpp"
+#include "small_inputs.hpp"
 
 namespace breakeven::python {
 namespace {
@@ -157,6 +158,12 @@ Array adopt(ForeignMemory memory, const Request& request) {
 
 Array convert(nb::handle object, const Request& request) {
   if (is_array(object)) return adjust(array_in(object), request);
+  if (request.copy != false) {
+    if (std::optional<Array> copied = copy_small_input(object.ptr(), request.device)) {
+      if (request.dtype.value_or(copied->dtype()) == copied->dtype()) return std::move(*copied);
+      return adjust(*copied, {request.operation, request.dtype, request.device});
+    }
+  }
   if (const Array* behind = numpy::native_behind(object.ptr())) {
     const Array array = *behind;  // The handle may let go of it while we wait.
     return adjust(array, {request.operation, request.dtype, request.device, request.copy != false});

@@ -7,6 +7,7 @@
 #include "breakeven/errors.hpp"
 #include "conversion.hpp"
 #include "devices.hpp"
+#include "small_inputs.hpp"
 
 namespace breakeven::python {
 namespace {
@@ -62,6 +63,9 @@ grid::Rule to_rule(std::string_view operation, const nb::tuple& fields) {
 
 Array borrow(std::string_view operation, nb::handle object) {
   if (is_array(object)) return array_in(object);
+  if (auto copied = copy_small_input(object.ptr(), {}, kMostBytesNotWorthALoan)) {
+    return std::move(*copied);
+  }
   const bool is_buffer = has_host_buffer(object);
   if (!is_buffer && !nb::hasattr(object.type(), "__dlpack__")) return convert(object, {operation});
   ForeignMemory memory =

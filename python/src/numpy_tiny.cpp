@@ -119,14 +119,21 @@ nb::object apply_tiny(TinyOp op, PyObject* first, PyObject* second, bool is_in_p
   return make_handle(std::move(host));
 }
 
-void prepare_tiny_ops() {
+void* const* c_functions() {
   // This is where NumPy's own `import_array` looks, in every compiled extension.
-  const nb::object capsule =
-      nb::module_::import_("numpy._core._multiarray_umath").attr("_ARRAY_API");
+  const nb::handle module =
+      PyDict_GetItemString(PyImport_GetModuleDict(), "numpy._core._multiarray_umath");
+  if (!module.is_valid()) return nullptr;
+  const nb::object capsule = nb::getattr(module, "_ARRAY_API", nb::none());
+  if (PyCapsule_IsValid(capsule.ptr(), nullptr) == 0) return nullptr;
   auto* const* table = static_cast<void**>(PyCapsule_GetPointer(capsule.ptr(), nullptr));
-  if (table == nullptr) throw nb::python_error();
   constexpr unsigned kAbiVersion = 0x02000000;
-  if (reinterpret_cast<unsigned (*)()>(table[0])() != kAbiVersion) {
+  return reinterpret_cast<unsigned (*)()>(table[0])() == kAbiVersion ? table : nullptr;
+}
+
+void prepare_tiny_ops() {
+  void* const* table = c_functions();
+  if (table == nullptr) {
     raise(PyExc_ImportError, "breakeven.numpy: this NumPy's arrays are not laid out as NumPy 2's.");
   }
   make_array = reinterpret_cast<decltype(make_array)>(table[kMakeArrayPosition]);

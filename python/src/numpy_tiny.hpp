@@ -27,6 +27,9 @@ nb::object apply_tiny(TinyOp op, PyObject* first, PyObject* second, bool is_in_p
 /// Returns a new row-major NumPy array, whose elements are unspecified.
 nb::object make_host(DType dtype, Lengths shape);
 
+/// Returns NumPy's table of C functions, or null unless it is loaded and has the layout of NumPy 2.
+void* const* c_functions();
+
 /// Finds NumPy's function that makes arrays.
 void prepare_tiny_ops();
 

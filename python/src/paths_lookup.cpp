@@ -10,6 +10,7 @@
 #include "devices.hpp"
 #include "paths.hpp"
 #include "paths_batch.hpp"
+#include "small_inputs.hpp"
 
 namespace breakeven::python {
 namespace {
@@ -26,6 +27,9 @@ const paths::Index& index_in(PyObject* self) {
 /// Reads an array of any library where it lies.
 Array borrow_array(nb::handle object) {
   if (is_array(object)) return array_in(object);
+  if (auto copied = copy_small_input(object.ptr(), {}, kMostBytesNotWorthALoan)) {
+    return std::move(*copied);
+  }
   if (is_nested(object)) return to_array(kLookup, object);
   return convert(object, {.operation = kLookup, .copy = false});
 }
@@ -36,6 +40,10 @@ Array borrow_text(nb::handle object) {
                                          class_name(object) + "."));
   }
   if (is_array(object) || !has_host_buffer(object)) return borrow_array(object);
+  if (auto copied = copy_small_input(object.ptr(), {}, kMostBytesNotWorthALoan);
+      copied && copied->dtype() == DType::uint8) {
+    return std::move(*copied);
+  }
   ForeignMemory memory = borrow_buffer(kLookup, object);
   // Arrow's buffers call their bytes signed.
   if (memory.view.dtype == DType::int8) memory.view.dtype = DType::uint8;

@@ -11,6 +11,7 @@
 
 #include "errors.hpp"
 #include "module.hpp"
+#include "small_inputs.hpp"
 
 namespace breakeven::python {
 namespace {
@@ -32,6 +33,20 @@ PyObject* forward(PyObject* /*module*/, PyObject* const* arguments, Py_ssize_t c
                   PyObject* keywords) {
   return PyObject_Vectorcall((*fronts)[kIndex].function, arguments, static_cast<std::size_t>(count),
                              keywords);
+}
+
+PyObject* general_asarray = nullptr;
+
+/// Filling in the defaults would take nanobind as long as the copy of a small array does.
+PyObject* forward_asarray(PyObject* /*module*/, PyObject* const* arguments, Py_ssize_t count,
+                          PyObject* keywords) {
+  return guarded([&] {
+    if (count == 1 && keywords == nullptr) {
+      if (auto copied = copy_small_input(arguments[0])) return new_array_object(std::move(*copied));
+    }
+    return PyObject_Vectorcall(general_asarray, arguments, static_cast<std::size_t>(count),
+                               keywords);
+  });
 }
 
 template <std::size_t... kIndex>
@@ -118,11 +133,13 @@ void add_signatures(nb::module_& module) {
     if (is_overloaded) continue;
     Front& front = (*fronts)[count];
     front = {function.release().ptr(), name, convert_docstring(name, docstring)};
+    if (name == "asarray") general_asarray = front.function;
+    const auto forwarder = name == "asarray" ? forward_asarray : kForwarders[count];
+    ++count;
     // The cast through void* is how CPython takes functions of other signatures.
-    front.definition = {
-        front.name.c_str(),
-        reinterpret_cast<PyCFunction>(reinterpret_cast<void*>(kForwarders[count++])),
-        METH_FASTCALL | METH_KEYWORDS, front.docstring.c_str()};
+    front.definition = {front.name.c_str(),
+                        reinterpret_cast<PyCFunction>(reinterpret_cast<void*>(forwarder)),
+                        METH_FASTCALL | METH_KEYWORDS, front.docstring.c_str()};
     module.attr(key) =
         checked(PyCFunction_NewEx(&front.definition, module.ptr(), module_name.ptr()));
   }

@@ -60,8 +60,26 @@ Array hand_to(Array array, Device device, bool keeps_other_copies) {
   return array;
 }
 
-/// Shares the storage of `x`, if it is ready for that. Needs the state lock.
-std::optional<MemoryView> try_share(const Array& x, Backend& backend) {
+/// Keeps a value shared while it lives. Making one needs the state lock.
+class Sharing {
+ public:
+  Sharing(std::shared_ptr<Value> value, Backend& backend) : value_(std::move(value)) {
+    value_->buffer.begin_sharing(backend);
+  }
+  ~Sharing() {
+    const StateLock lock;
+    value_->buffer.end_sharing();
+  }
+  Sharing(const Sharing&) = delete;
+  Sharing& operator=(const Sharing&) = delete;
+
+ private:
+  std::shared_ptr<Value> value_;
+};
+
+/// Shares the storage of `x`, if it is ready for that, and fills in the address and the owner.
+bool try_share(const Array& x, Backend& backend, MemoryView& memory) {
+  const StateLock lock;
   const std::shared_ptr<Value>& value = Access::value(x);
   Buffer& buffer = value->buffer;
   if (value->is_shared() && buffer.home() != &backend) {
@@ -70,23 +88,13 @@ std::optional<MemoryView> try_share(const Array& x, Backend& backend) {
   }
   if (value->node || !buffer.is_valid_on(backend) ||
       (value.use_count() > 1 && !value->is_shared())) {
-    return {};
+    return false;
   }
-  char* data =
+  memory.data =
       static_cast<char*>(buffer.reserve(backend)) + Access::offset(x) * item_size(x.dtype());
   if (backend.shares_host_memory()) buffer.note_read();
-  buffer.begin_sharing(backend);
-  const auto end_sharing = [value](void* /*data*/) {
-    const StateLock lock;
-    value->buffer.end_sharing();
-  };
-  return MemoryView{data,
-                    x.dtype(),
-                    x.shape(),
-                    Access::strides(x),
-                    backend.id(),
-                    Access::is_writable(x),
-                    {data, end_sharing}};
+  memory.owner = {std::make_shared<Sharing>(value, backend), memory.data};
+  return true;
 }
 
 }  // namespace
@@ -148,21 +156,19 @@ MemoryView share(const Array& x, Device device) {
   detail::Backend& backend = detail::backend_of_memory("share", device);
   // The borrower has to see what was awaited, even if it never asks for our stream.
   static_cast<void>(backend.native_queue());
-  const auto attempt = [&] {
-    const detail::StateLock lock;
-    return detail::try_share(x, backend);
-  };
-  std::optional<MemoryView> memory = attempt();
-  if (memory) return std::move(*memory);
+  MemoryView memory{
+      nullptr, x.dtype(), x.shape(), Access::strides(x), backend.id(), Access::is_writable(x),
+      nullptr};
+  if (detail::try_share(x, backend, memory)) return memory;
   const detail::EngineLock lock;
   detail::Storage& storage = *Access::storage(x);
   const auto purpose = device.is_cpu() ? detail::Purpose::read_on_host : detail::Purpose::none;
-  for (; !memory; memory = attempt()) {
+  do {
     detail::make_exclusive(storage, x.device(), purpose);
     const std::shared_ptr<detail::Value> value = detail::current_value(storage);
     if (!value->node) detail::deliver(value->buffer, backend);
-  }
-  return std::move(*memory);
+  } while (!detail::try_share(x, backend, memory));
+  return memory;
 }
 
 Array Array::to_device(Device device) const {

@@ -152,6 +152,36 @@ def test_a_consumer_may_release_without_the_gil():
     assert reference() is None
 
 
+@pytest.mark.parametrize("code", "?bBhHiIlLqQefdFD")
+def test_small_arrays_are_copied_as_their_buffers_are(code):
+    """Plain NumPy arrays are read from their fields, and all else through the protocol."""
+    a = (np.arange(120) % 7).astype(code)
+    misaligned = np.frombuffer(b" " + a.tobytes(), code, offset=1)
+    swapped = a.astype(a.dtype.newbyteorder())
+    shaped = [a.reshape(2, 3, 1, 4, 5), a.reshape(8, 15).T, a[5:6].reshape(()), a[:0]]
+    for source in [a[3:], a[::-2], misaligned, swapped, a.view(np.recarray), *shaped]:
+        x, slow = be.asarray(source), be.asarray(memoryview(source))
+        assert (x.dtype, x.shape, x.device) == (slow.dtype, source.shape, slow.device)
+        assert x.tolist() == source.tolist()
+        assert not np.shares_memory(x, source)
+        assert np.asarray(x).flags.writeable
+    assert_same(be.asarray(a, dtype=be.complex128), a.astype("complex128"))
+
+
+@pytest.mark.parametrize("dtype", ["O", "S8", "U2", "M8[s]", "m8[s]", "V8", "i4,i4"])
+def test_small_arrays_of_other_dtypes_are_refused(dtype):
+    with pytest.raises(TypeError, match="asarray"):
+        be.asarray(np.zeros(3, dtype))
+
+
+def test_small_copies_belong_to_the_device_in_scope(gpu):
+    for name in "cpu", gpu:
+        with be.use_device(name):
+            x = be.asarray(np.ones(3))
+        assert (x.device, x.resident_on) == (name, (name,))
+        assert be.asarray(np.ones(3), device=name).device == name
+
+
 def test_the_buffer_protocol():
     x = be.arange(6, dtype=be.int16).reshape(2, 3)
     view = memoryview(x.T)

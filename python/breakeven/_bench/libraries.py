@@ -73,9 +73,8 @@ def breakeven(device: str, copy: bool | None = None) -> Library:
         raise AbsentError("no usable GPU")
     if device == "webgpu" and not has_webgpu():
         raise AbsentError("no WebGPU adapter")
-    return Library(
-        be, partial(be.asarray, copy=copy), wait=be.eval, context=partial(be.use_device, device)
-    )
+    upload: Function = be.asarray if copy is None else partial(be.asarray, copy=copy)
+    return Library(be, upload, wait=be.eval, context=partial(be.use_device, device))
 
 
 def numpy() -> Library:

@@ -194,6 +194,10 @@ void run_in_parallel(std::int64_t item_count, Spread spread, RangeFunction funct
 
 void parallel_copy(void* target, const void* source, std::int64_t size_bytes) {
   constexpr std::int64_t kPieceBytes = 16 * kKibibyte;
+  if (size_bytes <= kPieceBytes) {
+    if (size_bytes > 0) std::memcpy(target, source, static_cast<std::size_t>(size_bytes));
+    return;
+  }
   const Spread spread = spread_for(core_seconds({2 * static_cast<double>(size_bytes)}));
   parallel_for(divide_up(size_bytes, kPieceBytes), spread, [&](Range pieces) {
     const std::int64_t first = pieces.first * kPieceBytes;

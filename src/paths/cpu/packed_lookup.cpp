@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <array>
+#include <cstddef>
+#include <new>
 #include <string_view>
 
 #include "core/fail.hpp"
@@ -10,18 +12,22 @@ namespace breakeven::detail::paths::cpu {
 
 void resolve_packed(const Resolver& resolver, const Tree& tree, const PackedBatch& batch,
                     Range paths, bool follows, std::int64_t* answers) {
-  std::array<std::string_view, 512> views;
+  constexpr std::size_t kMostViews = 512;
+  // Clearing the room first would take as long as three lookups.
+  alignas(std::string_view) std::array<std::byte, kMostViews * sizeof(std::string_view)> room;
+  auto* views = reinterpret_cast<std::string_view*>(room.data());
   for (std::int64_t path = paths.first; path < paths.last;) {
     std::int64_t* const first_answer = answers + path;
     std::size_t count = 0;
-    for (; count < views.size() && path < paths.last; ++count, ++path) {
+    for (; count < kMostViews && path < paths.last; ++count, ++path) {
       const Range offsets{batch.offset(path), batch.offset(path + 1)};
       if (!batch.holds(offsets.first, offsets.last)) {
         fail_bad_offsets(path, offsets, batch.size_bytes);
       }
-      views[count] = {batch.bytes + offsets.first, static_cast<std::size_t>(offsets.size())};
+      new (views + count)
+          std::string_view(batch.bytes + offsets.first, static_cast<std::size_t>(offsets.size()));
     }
-    resolver.resolve(tree, {views.data(), count}, follows, first_answer);
+    resolver.resolve(tree, {views, count}, follows, first_answer);
   }
 }
 
