@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 import breakeven as be
 from breakeven._bench import libraries
-from breakeven._bench.records import Case, best, judge
+from breakeven._bench.race import against_best
+from breakeven._bench.records import Case
 from breakeven._bench.timing import Contender, measure
 
 Shape = tuple[int, ...]
@@ -43,10 +44,6 @@ def _sample(shape: Shape, dtype: str) -> NDArray[Any]:
     return np.asarray(real + 1j * imaginary if "complex" in dtype else real, dtype)
 
 
-def _ours(function: Callable[..., be.Array]) -> Callable[..., Any]:
-    return lambda *arrays: np.asarray(function(*arrays))
-
-
 def _scipy(module: str, name: str, **options: Any) -> Callable[..., Any]:
     function = getattr(libraries.import_peer(f"scipy.{module}"), name)
     if module == "fft":
@@ -77,18 +74,26 @@ def _checker(expected: NDArray[Any]) -> Callable[[Any], None]:
     return check
 
 
-def _race(title: str, loaders: dict[str, Loader], arrays: list[Any], quick: bool) -> Case:
-    """The first contender is ours, and the second gives the answer that all are checked against."""
-    check = _checker(list(loaders.values())[1]()(*arrays))
+def _race(
+    title: str,
+    function: Callable[..., be.Array],
+    peers: dict[str, Loader],
+    arrays: list[Any],
+    quick: bool,
+) -> Case:
+    """The first peer gives the answer that all are checked against."""
+    check = _checker(next(iter(peers.values()))()(*arrays))
 
-    def contender(load: Loader) -> Contender:
+    def ours(load: libraries.Loader) -> Contender:
+        return Contender(
+            lambda arrays: np.asarray(function(*arrays)), lambda: arrays, check, load().context
+        )
+
+    def theirs(load: Loader) -> Contender:
         function = load()
         return Contender(lambda arrays: function(*arrays), lambda: arrays, check)
 
-    entries = [(name, partial(contender, load)) for name, load in loaders.items()]
-    timings = measure(entries, 0.003 if quick else 0.1)
-    verdict = judge("time / best peer's", best(timings[:1]), best(timings[1:]), "at most", 1.1)
-    return Case(title, timings, [verdict])
+    return against_best(title, ours, {name: partial(theirs, peers[name]) for name in peers}, quick)
 
 
 def _text(shape: Shape) -> str:
@@ -106,16 +111,15 @@ def with_transfers(quick: bool) -> Iterator[Case]:
     loaders: dict[str, Loader]
     for name, shape, dtype in TRANSFORMS[:2] if quick else TRANSFORMS:
         loaders = {
-            "breakeven": partial(_ours, getattr(be.fft, name)),
             "NumPy": partial(getattr, np.fft, name),
             "SciPy": partial(_scipy, "fft", name),
             "CuPy": partial(_cupy, "cupy.fft", name),
         }
-        yield _race(f"{name} {_text(shape)} {dtype}", loaders, [_sample(shape, dtype)], quick)
+        title = f"{name} {_text(shape)} {dtype}"
+        yield _race(title, getattr(be.fft, name), loaders, [_sample(shape, dtype)], quick)
     for first, second, dtype in CONVOLUTIONS[:1] if quick else CONVOLUTIONS:
         a, b = _sample(first, dtype), _sample(second, dtype)
         loaders = {
-            "breakeven": partial(_ours, be.signal.convolve),
             "NumPy fft": lambda: _by_numpy,
             "SciPy fft": partial(_scipy, "signal", "fftconvolve"),
             "SciPy overlap-add": partial(_scipy, "signal", "oaconvolve"),
@@ -128,7 +132,8 @@ def with_transfers(quick: bool) -> Iterator[Case]:
             loaders["direct"] = (
                 (lambda: np.convolve) if a.ndim == 1 else partial(_scipy, "signal", "convolve2d")
             )
-        yield _race(f"convolve {_text(first)} by {_text(second)} {dtype}", loaders, [a, b], quick)
+        title = f"convolve {_text(first)} by {_text(second)} {dtype}"
+        yield _race(title, be.signal.convolve, loaders, [a, b], quick)
 
 
 def _against_cuda(
