@@ -58,9 +58,13 @@ def has_webgpu() -> bool:
     return "webgpu" in be.devices()
 
 
+def is_webgpu_software() -> bool:
+    return any("software" in note for note in _core._device_notes().get(be.Device("webgpu"), ()))
+
+
 def refuse_software_webgpu() -> None:
     """For work that would take a software adapter many minutes, or exceed its bindings."""
-    if any(name == "webgpu" and "llvmpipe" in text for name, text, _ in _core._device_info()):
+    if is_webgpu_software():
         raise AbsentError("the WebGPU adapter is software")
 
 

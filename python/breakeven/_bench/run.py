@@ -20,6 +20,7 @@ from typing import Any
 import breakeven as be
 from breakeven import _core
 from breakeven._bench.files import check_writable, write_whole
+from breakeven._bench.libraries import is_webgpu_software
 from breakeven._bench.options import QUICK_SECONDS, bgzf_inputs, section_argument
 from breakeven._bench.page.document import page
 from breakeven._bench.paths_inputs import PathInputs
@@ -106,9 +107,8 @@ def _gpu(asked: str | None) -> str | None:
     if asked is None:
         if problems.get(be.Device("cuda")) == "":
             return "cuda"
-        webgpu = be.Device("webgpu")
-        is_software = any("software" in note for note in _core._device_notes().get(webgpu, ()))
-        return "webgpu" if problems.get(webgpu) == "" and not is_software else None
+        is_usable = problems.get(be.Device("webgpu")) == ""
+        return "webgpu" if is_usable and not is_webgpu_software() else None
     if asked == "none":
         return None
     if asked != SIMULATED and (problem := problems.get(be.Device(asked), "there is no such GPU.")):

@@ -1,5 +1,6 @@
 """Every workload over its sizes: on each device, with automatic placement, and by its peers."""
 
+import math
 import time
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
@@ -56,7 +57,8 @@ def _sweep(plan: Plan, race: Race, late_count: int = 3, covers_all: bool = False
         race(case, problem)
         round_seconds = sum(timing.median_seconds or 0 for timing in case.timings)
         costs[subject][size] = (
-            making_seconds + CALLS_PER_TIMING * round_seconds,
+            # With no contender left, larger inputs would be made for nothing.
+            making_seconds + CALLS_PER_TIMING * round_seconds if case.timings else math.inf,
             problem.input_bytes + problem.result_bytes + problem.kept_bytes,
         )
         del problem

@@ -16,7 +16,7 @@ from breakeven._bench.works import Reference
 MODULES = {"NumPy": "numpy", "breakeven": "breakeven.numpy"}
 ALLOWED_FACTOR, ALLOWED_SECONDS = 1.1, 0.03
 # A program's size, a factor for its steps, and about how many times the first tier's work that is.
-TIERS = [(1, 2, 1), (2, 1, 20), (0, 4, 0.3), (2, 8, 160)]
+TIERS = [(1, 2, 1), (2, 1, 20), (0, 4, 0.3), (2, 10, 200)]
 
 ENDING = """
 import json, time
