@@ -7,9 +7,10 @@
 namespace breakeven::detail::cpu {
 
 ElementwiseRunner::ElementwiseRunner(const ElementwiseLoop& loop, Memory memory,
-                                     std::size_t run_axis)
+                                     std::size_t run_axis, std::int64_t most_length)
     : space_(loop.space),
-      run_length_(std::min(run_length_for(loop.expression), space_.lengths[run_axis])),
+      run_length_(
+          std::min({most_length, run_length_for(loop.expression), space_.lengths[run_axis]})),
       interpreter_(loop.expression, memory, run_length_,
                    [&](std::size_t input) { return space_.strides[input][run_axis]; }),
       offsets_(space_.strides.size()),
@@ -49,9 +50,12 @@ void ElementwiseRunner::run_elements(Range elements) {
 void run_elementwise(const ElementwiseLoop& loop, Memory memory, const Load& load) {
   const std::size_t run_axis = choose_run_axis(loop.space);
   if (run_axis > 0 && try_transposed(loop, memory, run_axis, load)) return;
-  const Tiling tiling(loop.space, run_axis, run_length_for(loop.expression));
-  parallel_for(tiling.count(), spread_for(core_seconds(load)), [&](Range tiles) {
-    ElementwiseRunner(loop, memory, run_axis).run_tiles(tiling, tiles);
+  const Spread spread = spread_for(core_seconds(load));
+  const std::int64_t run_length =
+      shared_run_length(loop.space, run_axis, run_length_for(loop.expression), spread.width);
+  const Tiling tiling(loop.space, run_axis, run_length);
+  parallel_for(tiling.count(), spread, [&](Range tiles) {
+    ElementwiseRunner(loop, memory, run_axis, run_length).run_tiles(tiling, tiles);
   });
 }
 

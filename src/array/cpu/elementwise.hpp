@@ -12,7 +12,8 @@ void run_elementwise(const ElementwiseLoop& loop, Memory memory, const Load& loa
 /// Computes and stores parts of a loop on one thread.
 class ElementwiseRunner {
  public:
-  ElementwiseRunner(const ElementwiseLoop& loop, Memory memory, std::size_t run_axis);
+  ElementwiseRunner(const ElementwiseLoop& loop, Memory memory, std::size_t run_axis,
+                    std::int64_t most_length = INT64_MAX);
 
   void run_tiles(const Tiling& tiling, Range tiles);
 

@@ -11,6 +11,20 @@ std::size_t choose_run_axis(const Space& space) {
   return longest;
 }
 
+std::int64_t shared_run_length(const Space& space, std::size_t run_axis, std::int64_t run_length,
+                               int thread_count) {
+  // Whole vectors and cache lines, and enough of them to repay the calls of the kernels.
+  constexpr std::int64_t kUnit = 64;
+  constexpr std::int64_t kEnoughRunsPerThread = 8;
+  if (thread_count == 1) return run_length;
+  const std::int64_t length = space.lengths[run_axis];
+  const std::int64_t row_count = size_of(space.lengths) / length;
+  const std::int64_t run_count = row_count * divide_up(length, run_length);
+  if (run_count >= kEnoughRunsPerThread * thread_count) return run_length;
+  const std::int64_t runs_per_row = round_up(run_count, thread_count) / row_count;
+  return std::min(run_length, round_up(divide_up(length, runs_per_row), kUnit));
+}
+
 Tiling::Tiling(const Space& space, std::size_t run_axis, std::int64_t run_length)
     : space_(space), run_axis_(run_axis), run_length_(run_length), counts_(space.lengths) {
   counts_[run_axis] = divide_up(counts_[run_axis], run_length);

@@ -12,6 +12,10 @@ inline constexpr std::int64_t kLeastRunLength = 32;
 /// Returns the innermost axis that gives runs of a useful length, else the longest.
 std::size_t choose_run_axis(const Space& space);
 
+/// Shortens runs that are too few to give each of `thread_count` threads an equal share.
+std::int64_t shared_run_length(const Space& space, std::size_t run_axis, std::int64_t run_length,
+                               int thread_count);
+
 /// Cuts a space into runs along one axis. Shorter axes inside that one are stepped through before
 /// the next run, while their memory is still in cache.
 class Tiling {
