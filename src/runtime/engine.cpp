@@ -14,10 +14,11 @@ namespace breakeven::detail {
 namespace {
 
 /// Timing an accelerator means waiting for it, which is worth it only now and then.
-bool should_time(const Decision& decision, const Request& request) {
+bool should_time(const Decision& decision, const Task& task, const Request& request) {
   const Estimate& plan = decision.choice();
   if (plan.backend->id().is_cpu() || decision.cause == Cause::probe || is_recording()) return true;
-  const bool is_waited_for = request.is_awaited || request.is_read_on_host;
+  const bool is_waited_for =
+      request.is_awaited || request.is_read_on_host || task.latency_seconds > 0;
   return (decision.cause != Cause::named || is_waited_for) &&
          is_due_for_timing(plan.overlap.value_or(plan.run));
 }
@@ -33,11 +34,14 @@ void settle_shared_buffers(const Task& task) {
 }
 
 /// Sends what a task wrote elsewhere to the shared memory. If that fails the write is given up, as
-/// the other users would never see it, and it would later undo theirs.
-void write_back(const Task& task) {
+/// the other users would never see it, and it would later undo theirs. Returns whether any is
+/// shared.
+bool write_back(const Task& task) {
+  bool is_any_shared = false;
   for (const Port& port : task.ports) {
     Backend* home = home_of(*port.buffer);
     if (home == nullptr) continue;
+    is_any_shared = true;
     try {
       bring(*port.buffer, *home);
     } catch (const Error&) {
@@ -48,6 +52,7 @@ void write_back(const Task& task) {
       throw;
     }
   }
+  return is_any_shared;
 }
 
 /// Calls `step`, and settles the task's shared buffers if it throws.
@@ -100,7 +105,7 @@ void run(const Task& task, const Request& request) {
                                [&] { return execute(task, request, decision, is_timed, phases); });
   };
   try {
-    host_share = attempt(should_time(decision, request));
+    host_share = attempt(should_time(decision, task, request));
   } catch (const Error& error) {
     const bool may_move = decision.cause != Cause::named && decision.cause != Cause::shared_memory;
     if (!may_move || decision.choice().backend->id().is_cpu()) throw;
@@ -108,8 +113,7 @@ void run(const Task& task, const Request& request) {
     decision = place(task, {Device::cpu(), request.is_read_on_host, request.is_awaited});
     attempt(true);
   }
-  settling_on_failure(task, [&] { write_back(task); });
-  settle_shared_buffers(task);
+  if (settling_on_failure(task, [&] { return write_back(task); })) settle_shared_buffers(task);
   if (task.is_last_stage) hand_over_results(task, request, phases);
   if (phases != nullptr) {
     if (decision.cause == Cause::divided) {

@@ -115,6 +115,15 @@ std::string automatic_obstacle(const Estimate& estimate, const Estimate& host, c
   return fmt::format("the {} needed do not fit its memory.", format_bytes(needed_bytes));
 }
 
+void inquire_as_rival(Estimate& rival, const Estimate& host, const Task& task) {
+  inquire(rival, task);
+  if (rival.obstacle.empty()) rival.obstacle = automatic_obstacle(rival, host, task);
+}
+
+bool is_ready_to_run(const Estimate& estimate) {
+  return estimate.obstacle.empty() && estimate.price.seconds() == 0;
+}
+
 double hopeful_seconds(const Estimate& estimate) {
   return kHopefulShare * std::min(estimate.score(), estimate.prior_seconds);
 }
@@ -149,16 +158,19 @@ void choose(Decision& decision) {
 }
 
 /// Now and then lets a loser run, so that one slow timing cannot exclude a device for good.
-void consider_probes(Decision& decision) {
+void consider_probes(Decision& decision, const Task& task) {
   const Estimate& winner = decision.choice();
   for (std::size_t index = 0; index < decision.estimates.size(); ++index) {
-    const Estimate& rival = decision.estimates[index];
-    const bool can_run = rival.obstacle.empty() && (index == 0 || rival.launcher);
-    if (&rival == &winner || !can_run || rival.price.seconds() > 0) continue;
+    Estimate& rival = decision.estimates[index];
+    if (&rival == &winner || !is_ready_to_run(rival)) continue;
     if (hopeful_seconds(rival) >= winner.score()) continue;
     // A probe may have to be undone by moving back.
     const double extra_seconds = rival.total_seconds() + rival.move_seconds - winner.score();
-    if (is_due_for_probe(rival.overlap.value_or(rival.run), winner.score(), extra_seconds)) {
+    if (!is_due_for_probe(rival.overlap.value_or(rival.run), winner.score(), extra_seconds)) {
+      continue;
+    }
+    if (index > 0 && !rival.launcher) inquire_as_rival(rival, decision.estimates[0], task);
+    if (is_ready_to_run(rival)) {
       decision.chosen = index;
       decision.cause = Cause::probe;
       return;
@@ -250,13 +262,12 @@ Decision place(const Task& task, const Request& request) {
     }
   }
   for (Estimate& rival : std::span(decision.estimates).subspan(1)) {
-    if (!is_recording() && hopeful_seconds(rival) >= decision.estimates[0].score()) continue;
-    inquire(rival, task);
-    if (rival.obstacle.empty())
-      rival.obstacle = automatic_obstacle(rival, decision.estimates[0], task);
+    // A device that would lose even at no price is asked only for a report, or for a probe.
+    const Estimate& host = decision.estimates[0];
+    if (is_recording() || rival.score() <= host.score()) inquire_as_rival(rival, host, task);
   }
   choose(decision);
-  consider_probes(decision);
+  consider_probes(decision, task);
   for (Estimate& rival : decision.estimates) {
     if (&rival != &decision.choice()) book_losses(rival, decision, task);
   }
