@@ -51,6 +51,7 @@ std::optional<Array> apply_directly(Op op, std::span<const Operand> operands, DT
     const Array* array = operands[index].array();
     const char* elements = array == nullptr ? nullptr : Access::on_host(*array);
     if (array != nullptr && (elements == nullptr || array->dtype() != dtype)) return {};
+    if (array != nullptr && invites_fusion(*Access::value(*array), size)) return {};
     if (array != nullptr && array->size() == size && Access::is_row_major(*array)) {
       inputs[index] = elements;
       steps_bytes[index] = item_bytes;

@@ -16,6 +16,8 @@ namespace {
 
 /// About as many additions as fit in the time of planning one task.
 constinit std::atomic<std::int64_t> immediate_limit{16384};
+/// From here on, recording an op costs little more than running it.
+constexpr std::int64_t kLeastInvitedElements = 2048;
 
 double weight_of(const Node& node) {
   if (node.kind == NodeKind::op) return weight_of(node.op, node.operand_dtype);
@@ -37,6 +39,14 @@ void add_reader(Value& value, const std::shared_ptr<Value>& reader) {
   readers.push_back(reader);
 }
 
+bool is_invited(const Node& node) {
+  const std::int64_t size = size_of(node.shape);
+  return node.kind == NodeKind::op &&
+         std::ranges::any_of(node.sources(), [&](const Source& source) {
+           return source.value && !source.value->node && invites_fusion(*source.value, size);
+         });
+}
+
 /// Gives `value` its node, and returns whether it has to be computed right away.
 bool attach(const std::shared_ptr<Value>& value, std::unique_ptr<Node> node,
             bool may_run_at_once = true) {
@@ -45,7 +55,7 @@ bool attach(const std::shared_ptr<Value>& value, std::unique_ptr<Node> node,
     return false;
   }
   value->node = std::move(node);
-  if (may_run_at_once && can_run_at_once(*value->node)) {
+  if (may_run_at_once && can_run_at_once(*value->node) && !is_invited(*value->node)) {
     compute_at_once(*value);
     return false;
   }
@@ -155,6 +165,11 @@ std::unique_ptr<Node> fill_node(const Constant& constant, DType dtype, const Sha
   auto node = make_node(NodeKind::cast, dtype, shape, device);
   add_source(*node, constant, dtype);
   return node;
+}
+
+bool invites_fusion(const Value& operand, std::int64_t element_count) {
+  return element_count >= kLeastInvitedElements && !operand.readers.empty() &&
+         !has_stopped_reading(operand.readers.back());
 }
 
 bool can_run_at_once(const Node& node) {

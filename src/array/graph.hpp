@@ -32,6 +32,10 @@ std::unique_ptr<Node> cast_node(const Array& array, DType dtype, const Shape& sh
 std::unique_ptr<Node> fill_node(const Constant& constant, DType dtype, const Shape& shape,
                                 Device device);
 
+/// Says whether a small op on `operand` should be recorded after all: pending work reads it too, so
+/// the two are likely to fuse, and to have one input fewer to move. Needs the state lock.
+bool invites_fusion(const Value& operand, std::int64_t element_count);
+
 /// Says whether `node` is small, and all that it reads is on the host. Needs the state lock.
 bool can_run_at_once(const Node& node);
 

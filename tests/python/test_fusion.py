@@ -24,6 +24,39 @@ def test_a_chain_is_one_step(device):
     np.testing.assert_allclose(np.asarray(y), chain(np, a), atol=1e-6)
 
 
+@pytest.mark.parametrize("shape", [(4000,), (50, 80)])
+def test_cheap_ops_join_pending_work_on_their_operand(shape):
+    a = ordinary(shape)
+    with be.use_device("cpu"):
+        x = computed(a)
+        tasks = counter("tasks")
+        y = chain(be, x)
+        with be.explain() as joined:
+            be.eval(y)
+        with be.explain() as alone:
+            0.5 * x
+    assert counter("tasks") == tasks + 1
+    assert [step.name.split(",")[:2] for step in joined.steps] == [["sin", " negative"]]
+    assert ["ran at once" in step.reason for step in alone.steps] == [True]
+    np.testing.assert_allclose(np.asarray(y), chain(np, a), atol=1e-6)
+
+
+def test_small_heavy_loops_give_the_same_bits_on_any_threads(run_script):
+    script = """
+        import numpy as np, breakeven as be
+        for shape in [(2049,), (3000,), (10_007,), (3, 1500), (700, 5), (17, 129)]:
+            x = be.asarray(np.random.default_rng(0).random(shape, "f4"))[..., 1:]
+            y = x
+            for _ in range(7):
+                y = be.tanh(be.sin(y) * be.exp(-y * y) + 0.5 * x)
+            print(np.asarray(y).tobytes().hex())
+    """
+    one, *more = (
+        run_script(script, BREAKEVEN_THREADS=n, BREAKEVEN_DEVICE="cpu") for n in ("1", "3", "16")
+    )
+    assert more == [one, one]
+
+
 def test_a_chain_fuses_into_its_reduction(device):
     a = ordinary((LARGE, 3), "int32")
     x = computed(a)
