@@ -8,6 +8,7 @@
 #include <cstring>
 #include <map>
 #include <unordered_map>
+#include <utility>
 
 #include "core/cache.hpp"
 #include "core/hash.hpp"
@@ -25,36 +26,52 @@ constexpr std::size_t kMostEntries = 16384;
 /// The share of a rival's time that is set aside for probes, before and after settling.
 constexpr double kEarlyProbeShare = 0.5;
 constexpr double kProbeShare = 0.02;
+/// A probe that would lose nothing is still charged this share of its rival's time.
+constexpr double kLeastProbeCharge = 0.25;
 
-/// One timing so much slower than predicted may be noise, but several in a row are not.
+/// A device that has been idle is slow for up to so long, while threads wake and caches fill.
+constexpr double kWarmingSeconds = 1e-3;
+constexpr double kMostRunsPerProbe = 32;
+
+/// One timing so much slower than predicted may be noise, but several in a row are not, once they
+/// have lasted longer than warming does.
 constexpr double kSurprisingRatio = 1.25;
 constexpr std::uint32_t kConvincingSurpriseCount = 3;
+
+/// The latest timings, if all were surprisingly slow.
+struct Surprises {
+  std::uint32_t count = 0;
+  double seconds = 0;
+  double least_factor = INFINITY;
+};
 
 struct Entry {
   double factor = 1;
   std::uint32_t sample_count = 0;
   std::uint32_t run_count = 0;
   double probe_budget_seconds = 0;
-  std::uint32_t surprise_count = 0;
-  double least_surprising_factor = 0;
+  int probe_runs_left = 0;
+  Surprises surprises = {};
 
   [[nodiscard]] bool is_settled() const { return sample_count >= kSettledSampleCount; }
 
-  void learn(double measured_factor) {
+  void learn(double seconds, double prior_seconds) {
+    const double measured_factor = seconds / prior_seconds;
     const double ratio = measured_factor / factor;
-    if (ratio < 1) {
-      factor *= is_settled() ? std::pow(ratio, 0.6) : ratio;
-    } else {
-      factor *= is_settled() ? std::pow(std::min(ratio, 2.0), 0.125) : std::sqrt(ratio);
+    if (!is_settled()) {
+      factor *= ratio < 1 ? ratio : std::sqrt(ratio);
+      ++sample_count;
+    } else if (ratio <= kSurprisingRatio || surprises.count == 0) {
+      factor *= std::pow(std::min(ratio, 2.0), ratio < 1 ? 0.6 : 0.125);
     }
-    if (!is_settled()) ++sample_count;
-    surprise_count = ratio > kSurprisingRatio ? surprise_count + 1 : 0;
-    if (surprise_count == 1 || measured_factor < least_surprising_factor) {
-      least_surprising_factor = measured_factor;
+    if (ratio <= kSurprisingRatio) {
+      surprises = {};
+      return;
     }
-    if (surprise_count == kConvincingSurpriseCount) {
-      factor = least_surprising_factor;
-      surprise_count = 0;
+    surprises = {surprises.count + 1, surprises.seconds + seconds,
+                 std::min(surprises.least_factor, measured_factor)};
+    if (surprises.count >= kConvincingSurpriseCount && surprises.seconds > kWarmingSeconds) {
+      factor = std::exchange(surprises, {}).least_factor;
     }
   }
 };
@@ -167,9 +184,9 @@ void observe(const Activity& activity, double seconds) {
   const double factor = factor_in(*table, activity);
   Entry& entry = table->entry(own_key(activity));
   entry.factor = factor;
-  entry.learn(seconds / activity.prior_seconds);
+  entry.learn(seconds, activity.prior_seconds);
   if (!entry.is_settled()) return;
-  table->entry(family_key(activity)).learn(seconds / activity.prior_seconds);
+  table->entry(family_key(activity)).learn(seconds, activity.prior_seconds);
   table->mark_changed();
 }
 
@@ -178,7 +195,8 @@ bool is_due_for_timing(const Activity& activity) {
   Table* table = table_for(activity);
   if (table == nullptr) return false;
   Entry& entry = table->entry(own_key(activity));
-  return !entry.is_settled() || entry.surprise_count > 0 || ++entry.run_count % kRunsPerTiming == 0;
+  return !entry.is_settled() || entry.surprises.count > 0 ||
+         ++entry.run_count % kRunsPerTiming == 0;
 }
 
 bool is_due_for_probe(const Activity& activity, double rival_seconds, double extra_seconds) {
@@ -186,10 +204,19 @@ bool is_due_for_probe(const Activity& activity, double rival_seconds, double ext
   Table* table = table_for(activity);
   if (table == nullptr) return false;
   Entry& entry = table->entry(own_key(activity));
-  entry.probe_budget_seconds +=
-      rival_seconds * (entry.is_settled() ? kProbeShare : kEarlyProbeShare);
-  if (entry.probe_budget_seconds < std::max(extra_seconds, rival_seconds)) return false;
-  entry.probe_budget_seconds = 0;
+  if (entry.probe_runs_left == 0) {
+    const bool is_early = !entry.is_settled();
+    entry.probe_budget_seconds += rival_seconds * (is_early ? kEarlyProbeShare : kProbeShare);
+    const double run_seconds = rival_seconds + std::max(extra_seconds, 0.0);
+    const auto run_count = static_cast<int>(
+        is_early ? 1 : std::clamp(kWarmingSeconds / run_seconds, 1.0, kMostRunsPerProbe));
+    const double charge_seconds =
+        std::max(extra_seconds, rival_seconds * (is_early ? 1 : kLeastProbeCharge));
+    if (entry.probe_budget_seconds < run_count * charge_seconds) return false;
+    entry.probe_budget_seconds = 0;
+    entry.probe_runs_left = run_count;
+  }
+  --entry.probe_runs_left;
   return true;
 }
 

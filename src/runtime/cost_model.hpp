@@ -29,7 +29,8 @@ void observe(const Activity& activity, double seconds);
 bool is_due_for_timing(const Activity& activity);
 
 /// Notes that `activity` lost to a rival that takes `rival_seconds`, and says whether the time to
-/// try it again, at a cost of `extra_seconds`, has been saved up.
+/// try it again, at a cost of `extra_seconds`, has been saved up. Short work is then tried several
+/// times in a row, since its first runs find the device cold.
 bool is_due_for_probe(const Activity& activity, double rival_seconds, double extra_seconds);
 
 ReadRate& read_rate_of(std::uint64_t result_kind);

@@ -49,6 +49,27 @@ TEST_F(CostModel, ThreeSlowRunsInARowAreTimedAndBelieved) {
   EXPECT_NEAR(predict_seconds(activity()), 0.7, 1e-9);
 }
 
+TEST_F(CostModel, ShortSlowRunsAreBelievedOnlyOnceTheyOutlastWarming) {
+  observe_often(activity(), 20e-6);
+  for (int run = 0; run < 8; ++run) observe(activity(), 100e-6);
+  EXPECT_LT(predict_seconds(activity()), 22e-6);
+  for (int run = 0; run < 3; ++run) observe(activity(), 100e-6);
+  EXPECT_NEAR(predict_seconds(activity()), 100e-6, 1e-9);
+}
+
+TEST_F(CostModel, AProbeOutlastsTheWarmingOfALoserThatIsFasterOnceWarm) {
+  constexpr double kRivalSeconds = 25e-6;
+  observe_often(activity(), 70e-6);
+  int run_count = 0;
+  for (int streak = 0; predict_seconds(activity()) > kRivalSeconds && run_count < 10'000;) {
+    ++run_count;
+    const double extra_seconds = predict_seconds(activity()) - kRivalSeconds;
+    streak = is_due_for_probe(activity(), kRivalSeconds, extra_seconds) ? streak + 1 : 0;
+    if (streak > 0) observe(activity(), streak <= 4 ? 70e-6 : 15e-6);
+  }
+  EXPECT_LT(run_count, 2000);
+}
+
 TEST_F(CostModel, NewWorkBorrowsFromItsFamilyAtTheSameSize) {
   observe_often(activity(1), 4e-3);
   EXPECT_NEAR(predict_seconds(activity(2)), 4e-3, 1e-4);
