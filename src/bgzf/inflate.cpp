@@ -83,6 +83,8 @@ bool is_rejected_on_host(const HeldBytes& packed, const Block& block) {
 /// Returns `blocks` in the order of their places. A general sort, or a walk from each to the next,
 /// would take a fifth as long as inflating them.
 std::vector<Block> sort_by_start(std::span<const Block> blocks, std::int64_t size_bytes) {
+  // CUDA lists them in order.
+  if (std::ranges::is_sorted(blocks, {}, &Block::start)) return {blocks.begin(), blocks.end()};
   const int shift = std::bit_width(static_cast<std::size_t>(size_bytes) / blocks.size());
   const auto bucket_of = [&](const Block& block) {
     return static_cast<std::size_t>(block.start() >> shift);

@@ -39,7 +39,9 @@ class CudaMachine : public KernelMachine {
 
   void find_headers(const std::uint8_t* packed, std::int64_t size_bytes, Block* found,
                     std::int64_t capacity, std::int64_t* found_count) override {
-    finish(kernels::launch_find_headers(packed, size_bytes, found, capacity, found_count, {}));
+    const auto scratch = allocate(kernels::scratch_bytes_to_find(size_bytes, capacity));
+    finish(kernels::launch_find_headers(packed, size_bytes, found, capacity, found_count,
+                                        scratch.get(), {}));
   }
 
   void count_lines(const std::uint8_t* text, std::int64_t size_bytes,

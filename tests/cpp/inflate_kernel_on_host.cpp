@@ -41,8 +41,18 @@ class EmulatedMachine : public KernelMachine {
   void find_headers(const std::uint8_t* packed, std::int64_t size_bytes, Block* found,
                     std::int64_t capacity, std::int64_t* found_count) override {
     *found_count = 0;
-    search(size_bytes,
-           [&] { kernels::find_headers(packed, size_bytes, found, capacity, found_count); });
+    const std::int64_t tile_count = kernels::search_tile_count(size_bytes);
+    std::vector<kernels::Sighting> sightings(capacity);
+    std::vector<std::int64_t> counts(tile_count + 1, -1);
+    search(size_bytes, [&] {
+      kernels::find_headers(packed, size_bytes, sightings.data(), capacity, found_count,
+                            counts.data());
+    });
+    launch(1, kernels::kAccumulateThreads,
+           [&] { kernels::accumulate_counts(counts.data(), tile_count); });
+    launch(kernels::listing_grid_size(capacity), kernels::kSearchThreads, [&] {
+      kernels::list_blocks(packed, sightings.data(), counts.data(), found, capacity, found_count);
+    });
   }
 
   void count_lines(const std::uint8_t* text, std::int64_t size_bytes,

@@ -204,7 +204,7 @@ TEST_P(InflateKernel, FindsHeaders) {
       EXPECT_EQ(blocks.back().header_bytes, 0u);
       blocks.pop_back();
       if (capacity < count) continue;
-      std::ranges::sort(blocks, {}, &Block::packed_offset);
+      if (GetParam() == "webgpu") std::ranges::sort(blocks, {}, &Block::packed_offset);
       Offsets actual;
       for (const Block& block : blocks) {
         actual.insert(actual.end(), {block.start(), block.end(), block.crc, block.plain_bytes});

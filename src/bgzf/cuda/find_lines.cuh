@@ -24,7 +24,7 @@ static __global__ void __launch_bounds__(kSearchThreads)
 
 inline constexpr int kAccumulateThreads = 1024;
 
-// Turns what `count_line_feeds` wrote into the number of line feeds before each tile.
+// Turns the count of each tile, as `count_line_feeds` writes it, into the count before each tile.
 //
 // Ownership: one thread block does it all, each thread eight adjacent tiles at a time.
 //

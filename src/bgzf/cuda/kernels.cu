@@ -54,13 +54,25 @@ cudaError_t launch_inflate(const std::uint8_t* packed, const Block* blocks,
                 tokens, plain, is_bad);
 }
 
+std::int64_t scratch_bytes_to_find(std::int64_t size_bytes, std::int64_t capacity) {
+  return capacity * sizeof(Sighting) + (search_tile_count(size_bytes) + 1) * sizeof(std::int64_t);
+}
+
 cudaError_t launch_find_headers(const std::uint8_t* packed, std::int64_t size_bytes, Block* found,
-                                std::int64_t capacity, std::int64_t* found_count,
+                                std::int64_t capacity, std::int64_t* found_count, void* scratch,
                                 cudaStream_t stream) {
-  const cudaError_t error = cudaMemsetAsync(found_count, 0, sizeof(*found_count), stream);
+  auto* sightings = static_cast<Sighting*>(scratch);
+  auto* counts = reinterpret_cast<std::int64_t*>(sightings + capacity);
+  cudaError_t error = cudaMemsetAsync(found_count, 0, sizeof(*found_count), stream);
   if (error != cudaSuccess) return error;
-  return launch(find_headers, search_grid_size(size_bytes), kSearchThreads, 0, stream, packed,
-                size_bytes, found, capacity, found_count);
+  error = launch(find_headers, search_grid_size(size_bytes), kSearchThreads, 0, stream, packed,
+                 size_bytes, sightings, capacity, found_count, counts);
+  if (error != cudaSuccess) return error;
+  error = launch(accumulate_counts, 1, kAccumulateThreads, 0, stream, counts,
+                 search_tile_count(size_bytes));
+  if (error != cudaSuccess) return error;
+  return launch(list_blocks, listing_grid_size(capacity), kSearchThreads, 0, stream, packed,
+                sightings, counts, found, capacity, found_count);
 }
 
 cudaError_t launch_count_lines(const std::uint8_t* text, std::int64_t size_bytes,

@@ -23,11 +23,14 @@ cudaError_t launch_inflate(const std::uint8_t* packed, const Block* blocks,
                            std::int64_t block_count, std::uint8_t* plain, std::uint8_t* is_bad,
                            void* scratch, cudaStream_t stream);
 
-/// Finds, in any order, each place where the usual 18-byte header starts a block that ends within
-/// `size_bytes`. `plain_offset` is left zero. `*found_count` gets their number, of which only the
-/// first `capacity` are stored.
+/// The scratch memory that `launch_find_headers` needs.
+std::int64_t scratch_bytes_to_find(std::int64_t size_bytes, std::int64_t capacity);
+
+/// Finds, in order, each place where the usual 18-byte header starts a block that ends within
+/// `size_bytes`. `plain_offset` is left zero. `*found_count` gets their number. None is stored if
+/// that exceeds `capacity`.
 cudaError_t launch_find_headers(const std::uint8_t* packed, std::int64_t size_bytes, Block* found,
-                                std::int64_t capacity, std::int64_t* found_count,
+                                std::int64_t capacity, std::int64_t* found_count, void* scratch,
                                 cudaStream_t stream);
 
 /// Text is searched for line feeds in tiles of this size.

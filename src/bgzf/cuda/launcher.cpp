@@ -28,6 +28,15 @@ cudaError_t inflate(Backend& backend, const std::uint8_t* packed, Memory memory,
   return error;
 }
 
+cudaError_t find_blocks(const Job& job, Backend& backend, const std::uint8_t* packed, Memory memory,
+                        cudaStream_t stream) {
+  const auto scratch =
+      detail::Block::try_allocate(backend, scratch_bytes_to_find(job.bytes.size(), job.capacity));
+  if (scratch.handle() == nullptr) return cudaErrorMemoryAllocation;
+  return launch_find_headers(packed, job.bytes.size(), static_cast<Block*>(memory[1]), job.capacity,
+                             static_cast<std::int64_t*>(memory[2]), scratch.handle(), stream);
+}
+
 cudaError_t queue(const Job& job, Backend& backend, Memory memory, Range items,
                   cudaStream_t stream) {
   const auto* input = static_cast<const std::uint8_t*>(memory[0]) + job.bytes.first;
@@ -35,8 +44,7 @@ cudaError_t queue(const Job& job, Backend& backend, Memory memory, Range items,
   const auto integers = [&](std::size_t port) { return static_cast<std::int64_t*>(memory[port]); };
   switch (job.kernel) {
     case Kernel::find_headers:
-      return launch_find_headers(input, size_bytes, static_cast<Block*>(memory[1]), job.capacity,
-                                 integers(2), stream);
+      return find_blocks(job, backend, input, memory, stream);
     case Kernel::count_lines:
       return launch_count_lines(input, size_bytes, integers(1), stream);
     case Kernel::line_offsets:
