@@ -10,6 +10,7 @@
 #include "core/text.hpp"
 #include "devices/webgpu/driver.hpp"
 #include "devices/webgpu/native/abort_guard.hpp"
+#include "devices/webgpu/native/bind_groups.hpp"
 #include "devices/webgpu/native/library.hpp"
 
 // A faulty object that is submitted costs the device, so every step before that is checked.
@@ -117,6 +118,7 @@ class WgpuDriver final : public Driver {
   }
 
   void release(BufferObject* buffer) noexcept override {
+    groups_.forget(buffer);
     api_.BufferRelease(buffer->handle);
     delete buffer;
   }
@@ -148,15 +150,8 @@ class WgpuDriver final : public Driver {
 
   void dispatch(PipelineObject* pipeline, std::span<const Slice> bindings,
                 Workgroups workgroups) override {
-    entries_.clear();
-    for (const Slice& slice : bindings) {
-      entries_.push_back({nullptr, static_cast<std::uint32_t>(entries_.size()),
-                          slice.buffer->handle, wide(slice.offset_bytes), wide(slice.size_bytes),
-                          nullptr, nullptr});
-    }
-    const WGPUBindGroupDescriptor descriptor{
-        nullptr, {}, pipeline->layout, entries_.size(), entries_.data()};
-    WGPUBindGroup group = api_.DeviceCreateBindGroup(device_, &descriptor);
+    WGPUBindGroup group =
+        groups_.find(pipeline, bindings, [&] { return make_group(pipeline, bindings); });
     if (first_fault.type == WGPUErrorType_NoError) {
       if (pass_ == nullptr) pass_ = api_.CommandEncoderBeginComputePass(encoder(), nullptr);
       api_.ComputePassEncoderSetPipeline(pass_, pipeline->handle);
@@ -165,7 +160,6 @@ class WgpuDriver final : public Driver {
                                                 static_cast<std::uint32_t>(workgroups[1]),
                                                 static_cast<std::uint32_t>(workgroups[2]));
     }
-    api_.BindGroupRelease(group);
     check("a dispatch");
   }
 
@@ -290,6 +284,22 @@ class WgpuDriver final : public Driver {
     return api_.DeviceCreateBindGroupLayout(device_, &descriptor);
   }
 
+  /// Returns null after a fault.
+  WGPUBindGroup make_group(PipelineObject* pipeline, std::span<const Slice> bindings) {
+    entries_.clear();
+    for (const Slice& slice : bindings) {
+      entries_.push_back({nullptr, static_cast<std::uint32_t>(entries_.size()),
+                          slice.buffer->handle, wide(slice.offset_bytes), wide(slice.size_bytes),
+                          nullptr, nullptr});
+    }
+    const WGPUBindGroupDescriptor descriptor{
+        nullptr, {}, pipeline->layout, entries_.size(), entries_.data()};
+    WGPUBindGroup group = api_.DeviceCreateBindGroup(device_, &descriptor);
+    if (first_fault.type == WGPUErrorType_NoError) return group;
+    api_.BindGroupRelease(group);
+    return nullptr;
+  }
+
   /// Returns the batch, outside any pass.
   WGPUCommandEncoder encoder() {
     if (encoder_ == nullptr) encoder_ = api_.DeviceCreateCommandEncoder(device_, nullptr);
@@ -340,6 +350,7 @@ class WgpuDriver final : public Driver {
   WGPUCommandEncoder encoder_ = nullptr;
   WGPUComputePassEncoder pass_ = nullptr;
   std::vector<WGPUBindGroupEntry> entries_;
+  BindGroups groups_;
 
   std::atomic<std::uint64_t> ended_count_{0};
   std::uint64_t forgotten_count_ = 0;
