@@ -189,10 +189,27 @@ def test_float32_functions_over_their_range(named, name):
     assert_within(result, exact[kept], "float32", ulps, operands)
 
 
+def test_sums_notice_a_rare_large_angle(named):
+    a = ordinary((8, 1001))
+    a.flat[::397] = np.geomspace(399, 1e30, 21)
+    exact = np.sin(widened(a)) + np.cos(widened(a))
+    x = computed(a)
+    np.testing.assert_allclose(
+        np.asarray(be.sum(be.sin(x) + be.cos(x), axis=1)), exact.sum(axis=1), atol=1e-3
+    )
+
+
+def test_new_blocks_are_not_mistaken_for_freed_ones(named):
+    for seed in range(6):
+        a = ordinary(5000, seed=seed)
+        assert_same(computed(a) + 1, a + 1)
+        be.release_memory()
+
+
 def test_more_workgroups_than_one_axis_holds(named):
-    for count in (4_194_241, 256 * 65_535 + 1):
+    for count in (4_194_241, 4 * 256 * 65_535 + 1):  # A thread takes up to four turns.
         x = be.astype(be.arange(count + 1, dtype=be.int32), be.uint8)
-        x[1:] += 1  # It starts within a word, so each thread takes one element.
+        x[1:] += 1  # It starts within a word, so a turn takes one element.
         assert_same(x[1:], np.arange(2, count + 2, dtype="int32").astype("uint8"))
 
 

@@ -8,12 +8,17 @@
 #include "array/webgpu/plans.hpp"
 #include "array/webgpu/source.hpp"
 #include "core/hash.hpp"
+#include "core/powers_of_two.hpp"
 
 namespace breakeven::detail::webgpu {
 namespace {
 
 constexpr std::int64_t kTileRows = 32;
 constexpr std::int64_t kTilePacks = 8;
+/// Starting a thread costs about as much as a short program, so it takes several turns, if that
+/// leaves enough workgroups to fill a GPU many times.
+constexpr std::int64_t kMostTurns = 4;
+constexpr std::int64_t kLeastWorkgroups = 8192;
 
 /// If an input runs along another axis than the target, makes that the last but one.
 bool arrange_for_tiles(Space& space) {
@@ -43,13 +48,15 @@ Dispatch dispatch_of(const Expression& expression, const Loops& piece, bool is_t
 
   const std::int64_t row_count = space.size() / space.lengths.back();
   const std::int64_t pack_count = divide_up(space.lengths.back(), width);
-  Dispatch dispatch = bind(piece, {row_count}, expression.constants);
-  dispatch.workgroup_count = divide_up(row_count * pack_count, kWorkgroupSize);
+  std::int64_t group_count = divide_up(row_count * pack_count, kWorkgroupSize);
   if (is_tiled) {
     const std::int64_t height = space.lengths[last - 1];
-    dispatch.workgroup_count =
+    group_count =
         row_count / height * divide_up(height, kTileRows) * divide_up(pack_count, kTilePacks);
   }
+  const std::int64_t turn_count = power_of_two_within(group_count / kLeastWorkgroups, kMostTurns);
+  Dispatch dispatch = bind(piece, {row_count, turn_count}, expression.constants);
+  dispatch.workgroup_count = divide_up(group_count, turn_count);
   dispatch.shader = {
       hash_values(hash_bytes("elementwise"), expression.signature(), layout.signature(), is_tiled),
       piece.binding_count() - 1, 1, [expression, layout, width, is_tiled] {

@@ -1,5 +1,5 @@
-// Runs a fused program. A thread computes WIDTH neighbours along the last axis, and is their only
-// writer. It is bound by memory, unless the program is long.
+// Runs a fused program. In each turn a thread computes WIDTH neighbours along the last axis, and is
+// their only writer. It is bound by memory, unless the program is long.
 //
 // If an input runs along the axis before the last, as in a transposition, a workgroup covers a
 // tile of 32 rows. Each 32 threads then read and write whole cache sectors.
@@ -7,7 +7,12 @@
 @compute @workgroup_size(256)
 fn main(@builtin(workgroup_id) group_id: vec3<u32>, @builtin(num_workgroups) group_counts: vec3<u32>,
         @builtin(local_invocation_index) thread: u32) {
-  let group = group_id.y * group_counts.x + group_id.x;
+  let turn_count = option(1u);
+  let first = (group_id.y * group_counts.x + group_id.x) * turn_count;
+  for (var turn = 0u; turn < turn_count; turn++) { take_turn(first + turn, thread); }
+}
+
+fn take_turn(group: u32, thread: u32) {
   let row_count = option(0u);
   let row_length = length_of(RANK - 1u);
   let pack_count = rounded_up_quotient(row_length, WIDTH);

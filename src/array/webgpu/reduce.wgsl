@@ -27,7 +27,18 @@ fn main(@builtin(workgroup_id) group_id: vec3<u32>, @builtin(num_workgroups) gro
   let share = rounded_up_quotient(rounded_up_quotient(pack_count, length_of(0u)), 8u) * 8u;
   let last = select(0u, min(pack_count, (segment + 1u) * share), is_wanted);
   var state = identity();
-  for (var pack = segment * share + lane; pack < last; pack += lane_count) {
+  var pack = segment * share + lane;
+  if WIDTH > 1u && RANK == KEPT_END + 1u {
+    // Most packs of a single row are whole and hold nothing unusual, which saves instructions.
+    is_hasty = true;
+    for (let end = min(last, row_length / WIDTH); pack < end; pack += lane_count) {
+      let next = take_pack(state, moved(start, RANK - 1u, pack * WIDTH), WIDTH);
+      if was_too_hasty() { break; }
+      state = next;
+    }
+    is_hasty = false;
+  }
+  for (; pack < last; pack += lane_count) {
     let row = select(0u, pack / packs_per_row, RANK > KEPT_END + 1u);
     let column = (pack - row * packs_per_row) * WIDTH;
     let at = moved(located(start, KEPT_END, RANK - 1u, row), RANK - 1u, column);

@@ -40,6 +40,17 @@ fn less_quarters(a: f32, k: f32) -> f32 {
 
 const LARGEST_NEAR_ANGLE = 398.0;
 
+// A branch for each element is slow. A loop that sets `is_hasty` has none, but must drop what it
+// has computed once `was_too_hasty`.
+var<private> is_hasty: bool;
+var<private> largest_angle: u32;
+fn is_large_angle(bits: u32) -> bool { return bits > bitcast<u32>(f32(LARGEST_NEAR_ANGLE)); }
+fn was_too_hasty() -> bool { return is_large_angle(largest_angle); }
+fn needs_wide_reduction(x: f32) -> bool {
+  largest_angle = max(largest_angle, magnitude_bits(x));
+  return !is_hasty & is_large_angle(magnitude_bits(x));
+}
+
 fn near_sin(r: f32) -> f32 {
   let z = r * r;
   return r + r * z * (-0.16666655 + z * (0.0083321575 + z * -0.00019514785));
@@ -63,7 +74,7 @@ fn wide_sin(r: f32) -> f32 {
 }
 
 fn sin_float32(x: f32) -> f32 {
-  if magnitude_bits(x) > bitcast<u32>(f32(LARGEST_NEAR_ANGLE)) {
+  if needs_wide_reduction(x) {
     let angle = reduced_large_angle(abs_float32(x));
     return with_sign_flipped(sine_of(angle.rest, angle.quarters), bitcast<u32>(x));
   }
@@ -73,7 +84,7 @@ fn sin_float32(x: f32) -> f32 {
 }
 
 fn cos_float32(x: f32) -> f32 {
-  if magnitude_bits(x) > bitcast<u32>(f32(LARGEST_NEAR_ANGLE)) {
+  if needs_wide_reduction(x) {
     let angle = reduced_large_angle(abs_float32(x));
     return sine_of(angle.rest, angle.quarters + 1u);
   }
@@ -86,7 +97,7 @@ fn cos_float32(x: f32) -> f32 {
 fn tan_float32(x: f32) -> f32 {
   let k = round(abs(x) * (2 / PI));
   var angle = Angle(less_quarters(abs(x), k), u32(k));
-  if magnitude_bits(x) > bitcast<u32>(f32(LARGEST_NEAR_ANGLE)) { angle = reduced_large_angle(abs_float32(x)); }
+  if needs_wide_reduction(x) { angle = reduced_large_angle(abs_float32(x)); }
   let r = angle.rest;
   let z = r * r;
   let high = 0.02127749 + z * (0.010848356 + z * (7.318614e-05 + z * 0.004384554));
