@@ -1,10 +1,24 @@
 #include "array/cpu/elementwise.hpp"
 
 #include "array/cpu/transposed.hpp"
+#include "core/streaming.hpp"
 #include "devices/cpu/cpu_device.hpp"
 #include "devices/cpu/thread_pool.hpp"
 
 namespace breakeven::detail::cpu {
+namespace {
+
+bool should_stream(const ElementwiseLoop& loop, std::size_t run_axis) {
+  constexpr std::int64_t kLeastRowBytes = 1024;
+  const std::int64_t item_bytes = item_size(loop.target.dtype);
+  // An update has the target's lines in the cache already.
+  return is_worth_streaming(loop.space.size() * item_bytes) &&
+         loop.space.strides.back()[run_axis] == 1 &&
+         loop.space.lengths[run_axis] * item_bytes >= kLeastRowBytes &&
+         std::ranges::count(loop.expression.inputs, loop.target.port, &Input::port) == 0;
+}
+
+}  // namespace
 
 ElementwiseRunner::ElementwiseRunner(const ElementwiseLoop& loop, Memory memory,
                                      std::size_t run_axis, std::int64_t most_length)
@@ -34,6 +48,16 @@ void ElementwiseRunner::run_tiles(const Tiling& tiling, Range tiles) {
   }
 }
 
+void ElementwiseRunner::stream_tiles(const Tiling& tiling, Range tiles) {
+  for (std::int64_t tile = tiles.first; tile < tiles.last; ++tile) {
+    std::ranges::fill(offsets_, 0);
+    const std::int64_t length = tiling.locate(tile, offsets_).length;
+    stream_copy(target_ + offsets_.back() * item_bytes_, interpreter_.run(offsets_, length),
+                length * item_bytes_);
+  }
+  finish_streaming();
+}
+
 void ElementwiseRunner::run_elements(Range elements) {
   const Tiling single_elements(space_, space_.rank() - 1, 1);
   const std::int64_t row_length = space_.lengths.back();
@@ -54,8 +78,10 @@ void run_elementwise(const ElementwiseLoop& loop, Memory memory, const Load& loa
   const std::int64_t run_length =
       shared_run_length(loop.space, run_axis, run_length_for(loop.expression), spread.width);
   const Tiling tiling(loop.space, run_axis, run_length);
+  const bool streams = should_stream(loop, run_axis);
   parallel_for(tiling.count(), spread, [&](Range tiles) {
-    ElementwiseRunner(loop, memory, run_axis, run_length).run_tiles(tiling, tiles);
+    ElementwiseRunner runner(loop, memory, run_axis, run_length);
+    streams ? runner.stream_tiles(tiling, tiles) : runner.run_tiles(tiling, tiles);
   });
 }
 

@@ -16,6 +16,8 @@ class ElementwiseRunner {
                     std::int64_t most_length = INT64_MAX);
 
   void run_tiles(const Tiling& tiling, Range tiles);
+  /// Likewise, but stores past the cache. The target must be contiguous along the runs.
+  void stream_tiles(const Tiling& tiling, Range tiles);
 
   /// Runs elements counted row-major. The run axis must be the innermost.
   void run_elements(Range elements);

@@ -11,6 +11,7 @@
 #include "breakeven/machine.hpp"
 #include "core/blocking.hpp"
 #include "core/interruption.hpp"
+#include "core/streaming.hpp"
 #include "core/system.hpp"
 #include "devices/cpu/cpu_device.hpp"
 
@@ -202,8 +203,14 @@ void parallel_copy(void* target, const void* source, std::int64_t size_bytes) {
   parallel_for(divide_up(size_bytes, kPieceBytes), spread, [&](Range pieces) {
     const std::int64_t first = pieces.first * kPieceBytes;
     const std::int64_t last = std::min(pieces.last * kPieceBytes, size_bytes);
-    std::memcpy(static_cast<char*>(target) + first, static_cast<const char*>(source) + first,
-                static_cast<std::size_t>(last - first));
+    char* to = static_cast<char*>(target) + first;
+    const char* from = static_cast<const char*>(source) + first;
+    if (is_worth_streaming(size_bytes)) {
+      stream_copy(to, from, last - first);
+      finish_streaming();
+    } else {
+      std::memcpy(to, from, static_cast<std::size_t>(last - first));
+    }
   });
 }
 
