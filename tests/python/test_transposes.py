@@ -45,6 +45,22 @@ def test_forms(device, name, dtype):
     assert_same(FORMS[name](be, computed(a)), FORMS[name](np, a))
 
 
+LONG_FORMS = {
+    "two inputs": lambda x: x[:, 1:].T - x[:, :-1].T,
+    "wider result": lambda x: x.T.astype("int16"),
+    "narrower result": lambda x: x.T > 9,
+    "few rows": lambda x: x.reshape(-1, 3).T + 1,
+}
+
+
+@pytest.mark.sanitizer
+@pytest.mark.parametrize("dtype", ["int8", "int16", "float32"])
+@pytest.mark.parametrize("name", LONG_FORMS)
+def test_long_rows_of_odd_length(device, name, dtype):
+    a = ordinary((1101, 135), dtype)
+    assert_same(LONG_FORMS[name](computed(a)), LONG_FORMS[name](a))
+
+
 @pytest.mark.sanitizer
 @pytest.mark.parametrize("length", [249, 1101])
 @pytest.mark.parametrize("dtype", ITEM_SIZES)

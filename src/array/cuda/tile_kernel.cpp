@@ -16,7 +16,7 @@ constexpr std::int64_t kLeastSize = 32768;
 constexpr std::int64_t kLeastRowLength = 16;
 constexpr std::int64_t kWordBytes = 4;
 constexpr std::int64_t kSectorBytes = 32;
-constexpr std::int64_t kWidestMargin = 8;
+constexpr std::int64_t kUsualMargin = 8;
 /// Together they have to fit the shared memory that any block may have.
 constexpr std::size_t kMostTiles = 2;
 constexpr std::int64_t kMostLines = 1024;
@@ -58,7 +58,8 @@ TileKernel::TileKernel(const ElementwiseLoop& loop, std::size_t across_axis,
     : loop_(loop),
       across_axis_(across_axis),
       inputs_(std::move(inputs)),
-      width_(divide_up(kWordBytes, item_size(loop.target.dtype))) {
+      width_(divide_up(kWordBytes, item_size(loop.target.dtype))),
+      margin_(width_) {
   std::int64_t item_bytes = 1;
   for (const std::size_t input : inputs_) {
     item_bytes = std::max(item_bytes, item_size(loop.expression.inputs[input].dtype));
@@ -68,10 +69,28 @@ TileKernel::TileKernel(const ElementwiseLoop& loop, std::size_t across_axis,
   const auto row_count = static_cast<std::uint64_t>(loop.space.lengths[across_axis]);
   row_count_ = std::clamp(static_cast<std::int64_t>(std::bit_ceil(row_count)), kWordBytes, side);
   line_count_ = std::min(side * side / row_count_, kMostLines);
+
+  // A store of part of a sector is slow. Only long rows repay the wider margin that avoids it.
+  if (loop.space.lengths.back() < 8 * line_count_) return;
+  const std::int64_t sector_length = kSectorBytes / item_size(loop.target.dtype);
+  margin_ = std::min(sector_length, kUsualMargin);
+  // Narrow elements need one so wide that it takes a kernel of its own.
+  const Shape& strides = loop.space.strides.back();
+  const auto is_whole_sectors = [&](std::int64_t count) { return count % sector_length == 0; };
+  if (is_whole_sectors(loop.target.offset) &&
+      std::all_of(strides.begin(), strides.end() - 1, is_whole_sectors)) {
+    return;
+  }
+  if (item_bytes == 1 && row_count_ == side && sector_length > kUsualMargin) {
+    line_count_ = (inputs_.size() == 1 ? 2 * side : side) + sector_length;
+  }
+  if (4 * sector_length <= line_count_) margin_ = sector_length;
 }
 
+std::int64_t TileKernel::row_period() const { return std::max(margin_, kUsualMargin); }
+
 std::uint64_t TileKernel::key() const {
-  return hash_values(hash_bytes("tiles", loop_.signature()), row_count_, line_count_,
+  return hash_values(hash_bytes("tiles", loop_.signature()), row_count_, line_count_, row_period(),
                      inputs_.front(), inputs_.back());
 }
 
@@ -96,7 +115,7 @@ KernelSource TileKernel::source() const {
   return print({"tiles", loop_.expression, width_, type_of(loop_.target.dtype),
                 print_body(loop_.expression, loop_.space, loads),
                 fmt::format("TileParameters<Program, {}>", loop_.space.rank()),
-                fmt::format("run_tiles<{}, {}, {}, {}>", line_count_, row_count_,
+                fmt::format("run_tiles<{}, {}, {}, {}, {}>", line_count_, row_count_, row_period(),
                             weight() > kMostUnrolledWeight ? 1 : 8, fmt::join(tiles, ", "))});
 }
 
@@ -120,14 +139,9 @@ Parameters TileKernel::parameters(Memory memory, Range items) const {
       stride = -stride;
     }
   }
-  // A store of part of a sector is slow. Only long rows repay the wider margin that avoids it.
-  const std::int64_t alignment =
-      space.lengths.back() < 8 * line_count_
-          ? width_
-          : std::max(width_, std::min(kSectorBytes / item_size(loop.target.dtype), kWidestMargin));
   const bool needs_margin =
-      alignment > 1 && !is_aligned(loop.target, memory, alignment, space.strides.back());
-  const std::int64_t margin = needs_margin ? alignment : 0;
+      margin_ > 1 && !is_aligned(loop.target, memory, margin_, space.strides.back());
+  const std::int64_t margin = needs_margin ? margin_ : 0;
   const std::int64_t tiles_along = divide_up(space.lengths.back() + margin, line_count_ - margin);
   const std::int64_t tiles_across = divide_up(space.lengths[across], row_count_);
   Words words{margin, tiles_along, tiles_across};

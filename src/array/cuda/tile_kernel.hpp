@@ -21,10 +21,14 @@ class TileKernel {
  private:
   TileKernel(const ElementwiseLoop& loop, std::size_t across_axis, std::vector<std::size_t> inputs);
 
+  /// Rows this far apart are equally far from alignment.
+  [[nodiscard]] std::int64_t row_period() const;
+
   const ElementwiseLoop& loop_;
   std::size_t across_axis_;
   std::vector<std::size_t> inputs_;  ///< Those that pass through shared memory.
   std::int64_t width_;
+  std::int64_t margin_;     ///< If the target's rows turn out to need one.
   std::int64_t row_count_;  ///< Of a tile.
   std::int64_t line_count_;
 };

@@ -13,8 +13,9 @@
 // overlap by `margin` lines, so that each row can shift its stores onto whole ones.
 //
 // Invariants:
-// - `margin` is 0, or a power of two from a pack's width up to 8. A thread's rows are a multiple of
-//   8 apart, and its lines of 4, so all of them are equally far from alignment.
+// - `margin` is 0, or a power of two from a pack's width up to `row_period`. In one phase a
+//   thread's rows are a multiple of that apart, and its lines of 4, so all of them are equally far
+//   from alignment.
 // - A word is loaded only if it holds an element of the input.
 // - Each target element has one writer, and the target is no transposed input.
 
@@ -46,57 +47,78 @@ struct Tile {
   static constexpr int kWordsPerLine = row_count / kPerWord<T>;
   static constexpr int kTurnCount = line_count * kWordsPerLine / kThreadsPerBlock;
 
-  /// A word of padding after each pack's lines gives a warp's reads different banks.
-  static constexpr uint32_t start_of(uint32_t line) { return line * kWordsPerLine + line / width; }
+  /// A line of narrow elements may start within a word, and so spill into one more.
+  static constexpr int kPitch = kWordsPerLine + (sizeof(T) < 4 ? 1 : 0);
+
+  /// With an odd number of words in each pack's lines, a warp's reads have different banks.
+  static constexpr uint32_t start_of(uint32_t line) {
+    return line * kPitch + (kPitch * width % 2 == 0 ? line / width : 0);
+  }
 
   static __forceinline__ Word* line_at(int line) {
     __shared__ Word words[start_of(line_count)];
     return words + start_of(line);
   }
 
-  static __forceinline__ T read(int line, int row) {
+  /// Returns how many elements come before a line's first, in the word that holds it.
+  template <class Parameters, class Corner>
+  static __forceinline__ int skew_of(const Parameters& parameters, const Corner& corner, int line) {
+    const auto first = static_cast<uint32_t>(parameters.operands.starts[input] / sizeof(T) +
+                                             corner.offsets[input]);
+    const auto stride = static_cast<uint32_t>(parameters.loops.strides[input][Corner::kAlong]);
+    return static_cast<int>((first + line * stride) % kPerWord<T>);
+  }
+
+  template <class Parameters, class Corner>
+  static __forceinline__ T read(const Parameters& parameters, const Corner& corner, int line,
+                                int row) {
     if constexpr (sizeof(T) >= 4) {
       return bit_cast<T>(line_at(line)[row]);
     } else {
-      return reinterpret_cast<const T*>(line_at(line))[row];
+      return reinterpret_cast<const T*>(line_at(line))[row + skew_of(parameters, corner, line)];
     }
   }
 
   template <class Parameters, class Corner>
   static __forceinline__ void fill(const Parameters& parameters, const Corner& corner) {
     constexpr int kLinesPerTurn = kThreadsPerBlock / kWordsPerLine;
-    static_assert(kLinesPerTurn % kPerWord<T> == 0 && kLinesPerTurn % width == 0);
+    static_assert(kLinesPerTurn % kPerWord<T> == 0 && kLinesPerTurn % width == 0 &&
+                  line_count % kLinesPerTurn == 0);
     const int first_line = static_cast<int>(threadIdx.x / kWordsPerLine);
     const int word = static_cast<int>(threadIdx.x % kWordsPerLine);
-    const int count = corner.row_end - word * kPerWord<T>;
-    if (count <= 0) return;
     const int64_t stride = parameters.loops.strides[input][Corner::kAlong];
-    const T* first = reinterpret_cast<const T*>(parameters.operands.starts[input]) +
-                     corner.offsets[input] + first_line * stride + word * kPerWord<T>;
-    // Narrow elements may straddle two words.
-    const int skipped =
-        static_cast<int>(reinterpret_cast<uint64_t>(first) / sizeof(T) % kPerWord<T>);
-    const bool needs_next = skipped > 0 && skipped + count > kPerWord<T>;
+    const T* origin =
+        reinterpret_cast<const T*>(parameters.operands.starts[input]) + corner.offsets[input];
+    const int row = word * kPerWord<T> - skew_of(parameters, corner, first_line);
+    const T* first = origin + first_line * stride + row;
     const bool is_whole = is_whole_word(first);
-    first -= skipped;
     Word loaded[kTurnCount] = {};
-    Word next[kTurnCount] = {};
+    if (row < corner.row_end) {
 #pragma unroll
-    for (int turn = 0; turn < kTurnCount; ++turn, first += kLinesPerTurn * stride) {
-      __builtin_assume(__isGlobal(first));
-      const auto* words = reinterpret_cast<const Word*>(first);
-      const bool exists = corner.has_line(first_line + turn * kLinesPerTurn);
-      if (exists && is_whole) loaded[turn] = words[0];
-      if (exists && needs_next) next[turn] = words[1];
-      if constexpr (kIsComplex<T>) {
-        if (exists && !is_whole) loaded[turn] = bit_cast<Word>(*first);
+      for (int turn = 0; turn < kTurnCount; ++turn, first += kLinesPerTurn * stride) {
+        __builtin_assume(__isGlobal(first));
+        const bool exists = corner.has_line(first_line + turn * kLinesPerTurn);
+        if (exists && is_whole) loaded[turn] = *reinterpret_cast<const Word*>(first);
+        if constexpr (kIsComplex<T>) {
+          if (exists && !is_whole) loaded[turn] = bit_cast<Word>(*first);
+        }
+      }
+    }
+    if constexpr (sizeof(T) < 4) {
+      const int thread = static_cast<int>(threadIdx.x);
+      const int spilled_row = row_count - skew_of(parameters, corner, thread);
+#pragma unroll
+      for (int passed = 0; passed < line_count; passed += kThreadsPerBlock) {
+        const int line = passed + thread;
+        const T* spilled = origin + line * stride + spilled_row;
+        __builtin_assume(__isGlobal(spilled));
+        if (spilled_row < corner.row_end && corner.has_line(line)) {
+          line_at(line)[kWordsPerLine] = *reinterpret_cast<const Word*>(spilled);
+        }
       }
     }
 #pragma unroll
     for (int turn = 0; turn < kTurnCount; ++turn) {
-      if constexpr (sizeof(T) < 4) {
-        loaded[turn] = __funnelshift_r(loaded[turn], next[turn], 8 * sizeof(T) * skipped);
-      }
       line_at(first_line)[word + start_of(turn * kLinesPerTurn)] = loaded[turn];
     }
   }
@@ -123,9 +145,14 @@ __forceinline__ auto find_corner(const TileParameters<Program, rank>& parameters
   const auto& loops = parameters.loops;
   const auto tiles_along = static_cast<uint32_t>(parameters.tiles_along);
   const auto tiles_across = static_cast<uint32_t>(parameters.tiles_across);
-  const int64_t line =
-      static_cast<int64_t>(blockIdx.x % tiles_along) * (line_count - margin) - margin;
-  const int64_t row = static_cast<int64_t>(blockIdx.x / tiles_along % tiles_across) * row_count;
+  // Two bands of rows advance together, as their tiles share the sectors between them.
+  uint32_t batch = blockIdx.x / (tiles_along * tiles_across);
+  const uint32_t tile = blockIdx.x % (tiles_along * tiles_across);
+  const uint32_t band = tile / (2 * tiles_along) * 2;
+  const uint32_t step = tile % (2 * tiles_along);
+  const uint32_t is_pair = band + 1 < tiles_across ? 1 : 0;
+  const int64_t line = static_cast<int64_t>(step >> is_pair) * (line_count - margin) - margin;
+  const int64_t row = static_cast<int64_t>(band + (step & is_pair)) * row_count;
   const int64_t lines_left = loops.lengths[rank - 1] - line;
   const int64_t rows_left = loops.lengths[rank - 2] - row;
   Corner<rank, Program::kInputCount + 1> corner{
@@ -133,7 +160,6 @@ __forceinline__ auto find_corner(const TileParameters<Program, rank>& parameters
       line < 0 ? margin : 0,
       static_cast<int>(lines_left < line_count ? lines_left : line_count),
       static_cast<int>(rows_left < row_count ? rows_left : row_count)};
-  uint32_t batch = blockIdx.x / tiles_along / tiles_across;
 #pragma unroll
   for (int axis = rank - 1; axis >= 0; --axis) {
     int64_t coordinate = axis == rank - 1 ? line : row;
@@ -150,17 +176,20 @@ __forceinline__ auto find_corner(const TileParameters<Program, rank>& parameters
 }
 
 /// Stands in for the loops, and also tells a program where its pack is in the tiles.
-template <class Strides>
+template <class Parameters, class Corner>
 struct TileCursor {
   template <class Tile, class T, int width>
   __forceinline__ Pack<T, width> read() const {
     Pack<T, width> pack;
 #pragma unroll
-    for (int lane = 0; lane < width; ++lane) pack.lanes[lane] = Tile::read(line + lane, row);
+    for (int lane = 0; lane < width; ++lane)
+      pack.lanes[lane] = Tile::read(parameters, corner, line + lane, row);
     return pack;
   }
 
-  const Strides& strides;
+  const Parameters& parameters;
+  const Corner& corner;
+  const decltype(Parameters::loops.strides)& strides;
   int line;
   int row;
 };
@@ -192,7 +221,8 @@ __forceinline__ void compute_down(const TileParameters<Program, rank>& parameter
 #pragma unroll unroll_count
   for (int step = 0; step < row_count; step += row_step) {
     if (row + step >= corner.row_end) break;
-    const TileCursor<decltype(parameters.loops.strides)> cursor{strides, line, row + step};
+    const TileCursor<TileParameters<Program, rank>, Corner> cursor{parameters, corner, strides,
+                                                                   line, row + step};
     store_whole(parameters.operands.starts[kTarget], offsets[kTarget],
                 Program::template compute<width>(parameters.operands, cursor, offsets));
 #pragma unroll
@@ -202,38 +232,50 @@ __forceinline__ void compute_down(const TileParameters<Program, rank>& parameter
   }
 }
 
-template <int line_count, int row_count, int unroll_count, class... Tiles, class Program, int rank>
-__forceinline__ void run_tiles(const TileParameters<Program, rank>& parameters) {
+/// Computes a thread's packs in every `row_step`-th row from `first_row` on.
+template <int line_count, int row_count, int row_step, int row_threads, int unroll_count,
+          class Program, int rank, class Corner>
+__forceinline__ void compute_rows(const TileParameters<Program, rank>& parameters,
+                                  const Corner& corner, int first_row) {
   constexpr int kTarget = Program::kInputCount;
   constexpr int kWidth = Program::kWidth;
-  constexpr int kPacksPerRow = line_count / kWidth;
-  constexpr int kMostRowThreads = kThreadsPerBlock / (row_count < 8 ? row_count : 8);
-  constexpr int kRowThreads = kPacksPerRow < kMostRowThreads ? kPacksPerRow : kMostRowThreads;
-  constexpr int kRowsPerTurn = kThreadsPerBlock / kRowThreads;
   const int margin = static_cast<int>(parameters.margin);
-  const auto corner = find_corner<line_count, row_count>(parameters, margin);
-  (Tiles::fill(parameters, corner), ...);
-  __syncthreads();
-
-  const int first_row = static_cast<int>(threadIdx.x / kRowThreads);
   const auto first_element = static_cast<uint32_t>(
       parameters.operands.starts[kTarget] / sizeof(typename Program::Result) +
       corner.offsets[kTarget] + first_row * parameters.loops.strides[kTarget][rank - 2]);
   const int shift = margin > 0 ? static_cast<int>(first_element & (margin - 1)) : 0;
 #pragma unroll 1
-  for (int unshifted = static_cast<int>(threadIdx.x % kRowThreads) * kWidth + margin;
-       unshifted < line_count; unshifted += kRowThreads * kWidth) {
+  for (int unshifted = static_cast<int>(threadIdx.x % row_threads) * kWidth + margin;
+       unshifted < line_count; unshifted += row_threads * kWidth) {
     const int line = unshifted - shift;
     if (line >= corner.first_line && line + kWidth <= corner.line_end) {
-      compute_down<kWidth, row_count, kRowsPerTurn, unroll_count>(parameters, corner, line,
-                                                                  first_row);
+      compute_down<kWidth, row_count, row_step, unroll_count>(parameters, corner, line, first_row);
     } else if constexpr (kWidth > 1) {
 #pragma unroll 1
       for (int lane = 0; lane < kWidth; ++lane) {
         if (!corner.has_line(line + lane)) continue;
-        compute_down<1, row_count, kRowsPerTurn, 1>(parameters, corner, line + lane, first_row);
+        compute_down<1, row_count, row_step, 1>(parameters, corner, line + lane, first_row);
       }
     }
+  }
+}
+
+template <int line_count, int row_count, int row_period, int unroll_count, class... Tiles,
+          class Program, int rank>
+__forceinline__ void run_tiles(const TileParameters<Program, rank>& parameters) {
+  constexpr int kPacksPerRow = line_count / Program::kWidth;
+  constexpr int kMostRowThreads = kThreadsPerBlock / (row_count < 8 ? row_count : 8);
+  constexpr int kRowThreads = kPacksPerRow < kMostRowThreads ? kPacksPerRow : kMostRowThreads;
+  constexpr int kRowsPerTurn = kThreadsPerBlock / kRowThreads;
+  constexpr int kRowStep = row_period > kRowsPerTurn ? row_period : kRowsPerTurn;
+  const auto corner =
+      find_corner<line_count, row_count>(parameters, static_cast<int>(parameters.margin));
+  (Tiles::fill(parameters, corner), ...);
+  __syncthreads();
+#pragma unroll 1
+  for (int phase = 0; phase < kRowStep && phase < row_count; phase += kRowsPerTurn) {
+    compute_rows<line_count, row_count, kRowStep, kRowThreads, unroll_count>(
+        parameters, corner, phase + static_cast<int>(threadIdx.x / kRowThreads));
   }
 }
 
