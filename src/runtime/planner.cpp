@@ -22,6 +22,16 @@ constexpr double kHopefulShare = 0.6;
 
 constinit const Backend* excused = nullptr;
 
+/// An op on shared memory runs before its reader is known, which would else have fused with it.
+/// If near ties went to the host, that reader would find its operands on both sides.
+double rereading_seconds(const Estimate& host, const Task& task) {
+  const auto is_shared = [&](const Port& port) { return port.buffer->home() == host.backend; };
+  if (task.result_bytes == 0 || std::ranges::none_of(task.ports, is_shared)) return 0;
+  const auto size = static_cast<double>(task.result_bytes);
+  return std::min(host.run_seconds * size / std::max(size, task.load.bytes),
+                  size / host.backend->priors().memory_bytes_per_second);
+}
+
 void add_copies(Estimate& estimate, const Task& task, const Request& request) {
   const Backend& backend = *estimate.backend;
   for (const Port& port : task.ports) {
@@ -37,8 +47,11 @@ void add_copies(Estimate& estimate, const Task& task, const Request& request) {
           std::max<double>(estimate.regret_seconds, port.buffer->regret_seconds(backend));
     }
   }
-  if (backend.shares_host_memory()) return;
   const double chance = request.is_read_on_host ? 1 : read_rate_of(task.result_kind).load();
+  if (backend.shares_host_memory()) {
+    estimate.later_seconds = (1 - chance) * rereading_seconds(estimate, task);
+    return;
+  }
   const Activity download = copying(backend, Direction::download, task.result_bytes);
   estimate.toll_seconds += chance * predict_seconds(download);
   estimate.prior_seconds += chance * download.prior_seconds;

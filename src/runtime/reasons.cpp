@@ -34,6 +34,9 @@ std::string describe_rival(const Estimate& rival) {
                        obstacle.substr(0, obstacle.find_last_not_of('.') + 1));
   }
   std::string text = fmt::format("{} would take {}", name_of(rival), itemize(rival));
+  if (rival.later_seconds > 0) {
+    text += fmt::format(", and {} to read the result again", format_seconds(rival.later_seconds));
+  }
   if (rival.price.is_ordered) {
     text += rival.price.start_seconds > 0 ? ", and is starting in the background"
                                           : ", and is compiling in the background";

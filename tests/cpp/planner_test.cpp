@@ -147,6 +147,21 @@ TEST_F(Planner, ResultsThatAreAlwaysReadComeToStayOnTheHost) {
   EXPECT_EQ(devices.back(), Device::cpu());
 }
 
+TEST_F(Planner, ANearTieOnSharedMemoryGoesToTheDevice) {
+  warm_up();
+  const auto run_shared = [](double cpu_seconds, Request request = {}) {
+    auto data = host_buffer();
+    data->begin_sharing(cpu_backend());
+    return advance(data, cpu_seconds, request);
+  };
+  EXPECT_EQ(run_once(kCopySeconds).device, Device::cpu());
+  const Step step = run_shared(kCopySeconds);
+  EXPECT_EQ(step.device, simulated);
+  EXPECT_THAT(step.reason, HasSubstr("to read the result again"));
+  EXPECT_EQ(run_shared(0.4 * kCopySeconds).device, Device::cpu());
+  EXPECT_EQ(run_shared(2 * kCopySeconds, {Device(), true}).device, Device::cpu());
+}
+
 TEST_F(Planner, AFirstStagePaysForItsSecond) {
   const auto device_for = [&](bool is_last_stage) {
     auto data = host_buffer();
