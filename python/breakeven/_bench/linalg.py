@@ -56,6 +56,15 @@ def _check(work: str, a: NDArray[Any], b: NDArray[Any], results: Arrays) -> None
         raise ValueError("wrong result")
 
 
+def _wait_for_idle_threads() -> None:
+    """Each copy of OpenBLAS has threads that spin after a call, and would slow the next copy."""
+    for _ in range(25):
+        start = time.process_time()
+        time.sleep(0.02)
+        if time.process_time() - start < 0.005:
+            return
+
+
 def _round_trip(load: Loader, work: str, a: NDArray[Any], b: NDArray[Any]) -> Contender:
     library = load()
     upload, download = library.upload, library.download
@@ -67,7 +76,7 @@ def _round_trip(load: Loader, work: str, a: NDArray[Any], b: NDArray[Any]) -> Co
     def check(results: Arrays) -> None:
         _check(work, a, b, results)
         if a.shape[-1] >= 100:
-            time.sleep(0.1)  # Each copy of OpenBLAS has threads that spin, and would slow the next.
+            _wait_for_idle_threads()
 
     return Contender(call, lambda: a, check, library.context)
 
