@@ -175,7 +175,7 @@ class Computation {
 void compute(Value& value, Purpose purpose) {
   if (!value.node) return;
   const Request request{value.node->device, purpose == Purpose::read_on_host,
-                        purpose == Purpose::await};
+                        purpose == Purpose::await, purpose == Purpose::continue_graph};
   Computation(value, request).run();
 }
 

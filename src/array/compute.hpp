@@ -7,7 +7,7 @@
 namespace breakeven::detail {
 
 /// What the caller will do with a value next.
-enum class Purpose : std::uint8_t { none, await, read_on_host };
+enum class Purpose : std::uint8_t { none, await, read_on_host, continue_graph };
 
 /// Computes `value` if it is pending, perhaps without waiting. Needs the engine lock. If it throws,
 /// the value stays pending.

@@ -202,7 +202,7 @@ void enforce_limits(Value& value) {
   while (value.node) {
     const std::shared_ptr<Value> next = next_to_compute(*value.node);
     if (!next) break;
-    compute(*next);
+    compute(*next, Purpose::continue_graph);
   }
 }
 

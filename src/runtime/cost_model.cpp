@@ -49,6 +49,7 @@ struct Entry {
   double factor = 1;
   std::uint32_t sample_count = 0;
   std::uint32_t run_count = 0;
+  double probe_share = kProbeShare;  ///< Raised for a few probes, as a slow spell may pass.
   double probe_budget_seconds = 0;
   int probe_runs_left = 0;
   Surprises surprises = {};
@@ -62,7 +63,7 @@ struct Entry {
       factor *= ratio < 1 ? ratio : std::sqrt(ratio);
       ++sample_count;
     } else if (ratio <= kSurprisingRatio || surprises.count == 0) {
-      factor *= std::pow(std::min(ratio, 2.0), ratio < 1 ? 0.6 : 0.125);
+      factor *= std::pow(std::min(ratio, 2.0), ratio < 1 / kSurprisingRatio ? 0.6 : 0.125);
     }
     if (ratio <= kSurprisingRatio) {
       surprises = {};
@@ -72,6 +73,7 @@ struct Entry {
                  std::min(surprises.least_factor, measured_factor)};
     if (surprises.count >= kConvincingSurpriseCount && surprises.seconds > kWarmingSeconds) {
       factor = std::exchange(surprises, {}).least_factor;
+      probe_share = kEarlyProbeShare;
     }
   }
 };
@@ -206,7 +208,7 @@ bool is_due_for_probe(const Activity& activity, double rival_seconds, double ext
   Entry& entry = table->entry(own_key(activity));
   if (entry.probe_runs_left == 0) {
     const bool is_early = !entry.is_settled();
-    entry.probe_budget_seconds += rival_seconds * (is_early ? kEarlyProbeShare : kProbeShare);
+    entry.probe_budget_seconds += rival_seconds * (is_early ? kEarlyProbeShare : entry.probe_share);
     const double run_seconds = rival_seconds + std::max(extra_seconds, 0.0);
     const auto run_count = static_cast<int>(
         is_early ? 1 : std::clamp(kWarmingSeconds / run_seconds, 1.0, kMostRunsPerProbe));
@@ -214,6 +216,7 @@ bool is_due_for_probe(const Activity& activity, double rival_seconds, double ext
         std::max(extra_seconds, rival_seconds * (is_early ? 1 : kLeastProbeCharge));
     if (entry.probe_budget_seconds < run_count * charge_seconds) return false;
     entry.probe_budget_seconds = 0;
+    entry.probe_share = std::max(kProbeShare, entry.probe_share / 2);
     entry.probe_runs_left = run_count;
   }
   --entry.probe_runs_left;

@@ -21,8 +21,8 @@ struct Activity {
 
 double predict_seconds(const Activity& activity);
 
-/// Corrects later predictions. A faster time counts for more than a slower one, since noise only
-/// ever adds time.
+/// Corrects later predictions. A much faster time counts for more than a much slower one, since
+/// noise only ever adds time.
 void observe(const Activity& activity, double seconds);
 
 /// Says whether this run should be awaited so that it can be timed: the first few, and then some.

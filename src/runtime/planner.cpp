@@ -1,6 +1,7 @@
 #include "runtime/planner.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "core/fail.hpp"
 #include "core/hash.hpp"
@@ -158,6 +159,20 @@ Decision decide_for(Backend& backend, Cause cause, const Task& task, const Reque
   return decision;
 }
 
+/// Supposes that the next step is like this one, and would gain as much from a move.
+void foresee_losses(Decision& decision) {
+  for (Estimate& mover : decision.estimates) {
+    double staying_seconds = INFINITY;
+    for (const Estimate& other : decision.estimates) {
+      if (other.obstacle.empty() && other.move_seconds < mover.move_seconds) {
+        staying_seconds = std::min(staying_seconds, other.steady_seconds());
+      }
+    }
+    if (staying_seconds == INFINITY) continue;
+    mover.foreseen_seconds = std::max(0.0, staying_seconds - mover.steady_seconds());
+  }
+}
+
 void choose(Decision& decision) {
   const auto cost = [](const Estimate& estimate) {
     return estimate.score() + estimate.price.seconds();
@@ -274,6 +289,7 @@ Decision place(const Task& task, const Request& request) {
       if (!is_spare(*backend)) decision.estimates.push_back(estimate_on(*backend, task, request));
     }
   }
+  if (request.is_continued) foresee_losses(decision);
   for (Estimate& rival : std::span(decision.estimates).subspan(1)) {
     // A device that would lose even at no price is asked only for a report, or for a probe.
     const Estimate& host = decision.estimates[0];

@@ -22,8 +22,9 @@ struct Estimate {
   double move_seconds = 0;    ///< Bringing inputs that will then stay there.
   double toll_seconds = 0;    ///< Copies that every such task pays: shared inputs, and the result.
   double regret_seconds = 0;  ///< Lost so far because the inputs were not there.
-  double later_seconds = 0;   ///< Added to work that will read the result, by its being there.
-  double prior_seconds = 0;   ///< The run and the copies, had nothing been learnt.
+  double foreseen_seconds = 0;  ///< What the next step would lose likewise, if one is known.
+  double later_seconds = 0;     ///< Added to work that will read the result, by its being there.
+  double prior_seconds = 0;     ///< The run and the copies, had nothing been learnt.
   Price price;
 
   /// If so, copies and kernels overlap in chunks, and this corrects the sum of their times.
@@ -34,9 +35,10 @@ struct Estimate {
   [[nodiscard]] double total_seconds() const {
     return steady_seconds() + move_seconds + price.seconds();
   }
-  /// What devices are compared by: past losses pay for the move.
+  /// What devices are compared by: past and foreseen losses pay for the move.
   [[nodiscard]] double score() const {
-    return steady_seconds() + later_seconds + std::max(0.0, move_seconds - regret_seconds);
+    return steady_seconds() + later_seconds +
+           std::max(0.0, move_seconds - regret_seconds - foreseen_seconds);
   }
 };
 

@@ -63,6 +63,8 @@ std::string reason_for(const Decision& decision) {
   }
   if (decision.cause == Cause::probe) {
     clauses.emplace_back(name_of(winner) + " is tried to renew its timing");
+  } else if (!is_cheapest_now && winner.foreseen_seconds > 0) {
+    clauses.emplace_back("more work follows, which pays for the move");
   } else if (!is_cheapest_now && winner.regret_seconds > 0) {
     clauses.push_back(fmt::format("staying there has lost {}, which pays for the move",
                                   format_seconds(winner.regret_seconds)));

@@ -103,6 +103,7 @@ struct Request {
   Device device;
   bool is_read_on_host = false;  ///< The result is about to be read there.
   bool is_awaited = false;       ///< The caller is about to wait for the result.
+  bool is_continued = false;     ///< It is a part of longer work, whose next part reads the result.
 };
 
 }  // namespace breakeven::detail

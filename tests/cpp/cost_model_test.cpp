@@ -70,6 +70,26 @@ TEST_F(CostModel, AProbeOutlastsTheWarmingOfALoserThatIsFasterOnceWarm) {
   EXPECT_LT(run_count, 2000);
 }
 
+TEST_F(CostModel, ALoserByASlowSpellIsSoonTriedAgainAndThenRarely) {
+  for (const double seconds : {20e-3, 20e-3, 20e-3, 60e-3, 60e-3, 60e-3})
+    observe(activity(), seconds);
+  const auto count_probes = [](int run_count) {
+    int count = 0;
+    for (int run = 0; run < run_count; ++run) count += is_due_for_probe(activity(), 40e-3, 20e-3);
+    return count;
+  };
+  EXPECT_EQ(count_probes(4), 2);
+  count_probes(100);
+  EXPECT_LE(count_probes(100), 4);
+}
+
+TEST_F(CostModel, FollowsTheMiddleOfTimesThatScatter) {
+  for (int round = 0; round < 50; ++round) {
+    for (const double seconds : {0.9e-3, 1.1e-3, 1e-3}) observe(activity(), seconds);
+  }
+  EXPECT_NEAR(predict_seconds(activity()), 1e-3, 2e-5);
+}
+
 TEST_F(CostModel, NewWorkBorrowsFromItsFamilyAtTheSameSize) {
   observe_often(activity(1), 4e-3);
   EXPECT_NEAR(predict_seconds(activity(2)), 4e-3, 1e-4);

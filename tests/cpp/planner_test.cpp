@@ -125,6 +125,16 @@ TEST_F(Planner, ALoopMovesOnceItsLossesEqualTheMove) {
   EXPECT_LT(total_seconds, 1.2 * best_seconds);
 }
 
+TEST_F(Planner, WorkThatIsKnownToGoOnMovesIfTwoStepsRepayIt) {
+  warm_up();
+  const Request continued{.device = {}, .is_continued = true};
+  EXPECT_EQ(run_once(0.8 * kCopySeconds).device, Device::cpu());
+  EXPECT_EQ(run_once(0.5 * kCopySeconds, continued).device, Device::cpu());
+  const Step step = run_once(0.8 * kCopySeconds, continued);
+  EXPECT_EQ(step.device, simulated);
+  EXPECT_THAT(step.reason, HasSubstr("more work follows"));
+}
+
 TEST_F(Planner, ALoopOfTinyStepsComesBackToTheHost) {
   auto data = host_buffer();
   advance(data, 1e-6, {simulated});
