@@ -16,8 +16,8 @@ namespace {
 
 constexpr std::int64_t kMostPackedBytes = 8 * kMebibyte;
 constexpr std::size_t kMostBlocks = 1024;
-/// Either takes a thread about ten times as long to inflate as to start.
-constexpr std::int64_t kPackedBytesPerThread = 192 * kKibibyte;
+/// Either takes a thread several times as long to inflate as to start.
+constexpr std::int64_t kPackedBytesPerThread = 96 * kKibibyte;
 constexpr std::int64_t kPlainBytesPerThread = 2 * kMebibyte;
 constexpr int kBuffersPerThread = 3;
 

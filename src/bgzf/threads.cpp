@@ -1,7 +1,9 @@
 #include "bgzf/threads.hpp"
 
 #include <pthread.h>
+#include <sys/mman.h>
 
+#include <algorithm>
 #include <atomic>
 #include <condition_variable>
 #include <mutex>
@@ -33,6 +35,54 @@ std::exception_ptr error_of(const std::function<void()>& job) {
   }
 }
 
+/// Threads whose stacks are one mapping. Mapping, guarding and trimming each stack would stall the
+/// page faults of those that run already. With no guard pages, they suit only shallow calls.
+class Crew {
+ public:
+  explicit Crew(int most_count) : stack_bytes_(static_cast<std::size_t>(most_count) * kStackBytes) {
+    threads_.reserve(static_cast<std::size_t>(most_count));
+    stacks_ =
+        mmap(nullptr, stack_bytes_, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+#ifdef MADV_NOHUGEPAGE
+    if (stacks_ != MAP_FAILED) madvise(stacks_, stack_bytes_, MADV_NOHUGEPAGE);
+#endif
+  }
+  ~Crew() {
+    for (const pthread_t thread : threads_) pthread_join(thread, nullptr);
+    if (stacks_ != MAP_FAILED) munmap(stacks_, stack_bytes_);
+  }
+  Crew(const Crew&) = delete;
+  Crew& operator=(const Crew&) = delete;
+
+  /// Runs `work`, which outlives the crew and does not throw. Returns false if no thread is left.
+  template <class Work>
+  bool add(Work& work) {
+    const std::size_t used_bytes = threads_.size() * kStackBytes;
+    pthread_attr_t attributes;
+    if (stacks_ == MAP_FAILED || used_bytes == stack_bytes_ || pthread_attr_init(&attributes) != 0)
+      return false;
+    const auto run = [](void* closure) -> void* {
+      (*static_cast<Work*>(closure))();
+      return nullptr;
+    };
+    pthread_t thread{};
+    const bool has_started =
+        pthread_attr_setstack(&attributes, static_cast<char*>(stacks_) + used_bytes, kStackBytes) ==
+            0 &&
+        pthread_create(&thread, &attributes, run, &work) == 0;
+    pthread_attr_destroy(&attributes);
+    if (has_started) threads_.push_back(thread);
+    return has_started;
+  }
+
+ private:
+  static constexpr std::size_t kStackBytes = 2 * kMebibyte;
+
+  std::size_t stack_bytes_;
+  void* stacks_;
+  std::vector<pthread_t> threads_;
+};
+
 void wait_for_delays() {
   is_exiting = true;
   while (delay_count > 0) std::this_thread::sleep_for(std::chrono::milliseconds(1));
@@ -50,21 +100,20 @@ int allowed_threads(std::string_view op, int option) {
 }
 
 void run_on_new_threads(int count, const std::function<void(int)>& job) {
+  if (count == 1) return job(0);
   std::vector<std::exception_ptr> errors(static_cast<std::size_t>(count));
   std::atomic<int> next{0};
-  const auto work = [&] {
+  auto work = [&] {
     for (int index = next++; index < count; index = next++) {
       errors[static_cast<std::size_t>(index)] = error_of([&] { job(index); });
     }
   };
-  std::vector<std::thread> threads;
-  threads.reserve(errors.size());
-  try {
-    while (std::ssize(threads) + 1 < count && next < count) threads.emplace_back(work);
-  } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): fewer threads do it all.
+  {
+    Crew crew(std::max(count - 1, 0));
+    // Fewer threads do it all, if need be.
+    for (bool may_add = true; may_add && next < count;) may_add = crew.add(work);
+    work();
   }
-  work();
-  for (std::thread& thread : threads) thread.join();
   for (const std::exception_ptr& error : errors) {
     if (error) std::rethrow_exception(error);
   }

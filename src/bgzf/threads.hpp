@@ -14,6 +14,7 @@ namespace breakeven::detail::bgzf {
 int allowed_threads(std::string_view op, int option);
 
 /// Calls `job(index)` for each index below `count`, on new threads but for one. Rethrows an error.
+/// Their stacks have no guard, so the job must neither recurse nor call the user's code.
 void run_on_new_threads(int count, const std::function<void(int)>& job);
 
 /// Covers `size_bytes` with calls of `copy`, on as many new threads as moving them repays.

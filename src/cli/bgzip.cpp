@@ -279,6 +279,7 @@ bool run(std::span<char*> arguments) {
   if (options.threads > 0) allow_threads(options.threads);
   reserve_standard_descriptors();
   clean_up_on_signals();
+  share_one_heap();
   const bool is_well = Bgzip(std::move(options)).run();
   // A reader need not wait for our exit, and a network file system may report a failure only now.
   if (close(STDOUT_FILENO) != 0) detail::fail_on_file(kBgzip, "write", "standard output", errno);

@@ -2,6 +2,9 @@
 
 #include <fcntl.h>
 #include <unistd.h>
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
 
 #include <csignal>
 #include <cstdio>
@@ -32,6 +35,12 @@ void clean_up_on_signals() {
     sigaction(number, &action, nullptr);
   }
   std::signal(SIGXFSZ, SIG_IGN);
+}
+
+void share_one_heap() {
+#ifdef __GLIBC__
+  mallopt(M_ARENA_MAX, 1);  // NOLINT(concurrency-mt-unsafe): no thread has started.
+#endif
 }
 
 void reserve_standard_descriptors() {

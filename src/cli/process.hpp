@@ -18,6 +18,9 @@ void clean_up_on_signals();
 /// meant for it. Using it still fails.
 void reserve_standard_descriptors();
 
+/// For a command whose threads seldom allocate: giving each a heap of its own slows their start.
+void share_one_heap();
+
 /// Returns the times of last access and of last change to the contents.
 std::array<timespec, 2> times_of(const struct stat& status);
 
