@@ -103,8 +103,12 @@ if(BREAKEVEN_WITH_WEBGPU)
 endif()
 
 file(GLOB program_sources CONFIGURE_DEPENDS src/cli/*.cpp)
-add_executable(breakeven_program ${program_sources})
-set_target_properties(breakeven_program PROPERTIES OUTPUT_NAME breakeven)
+if(SKBUILD)
+  add_library(breakeven_program MODULE ${program_sources})  # See src/cli/wheel/launcher.cpp.
+else()
+  add_executable(breakeven_program ${program_sources})
+  set_target_properties(breakeven_program PROPERTIES OUTPUT_NAME breakeven)
+endif()
 precompile_headers(breakeven_program)
 target_link_libraries(breakeven_program PRIVATE breakeven breakeven_internals CLI11::CLI11 gif::gif)
 

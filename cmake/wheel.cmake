@@ -1,4 +1,4 @@
-# The wheel: the module, every CPU library in breakeven/lib, and the native program as a script.
+# The wheel: the module, the program and every CPU library in breakeven/lib, and a native script.
 
 set(library_destination breakeven/lib)
 
@@ -68,27 +68,39 @@ else()
   install(FILES /usr/share/common-licenses/Apache-2.0 DESTINATION ${notice_destination} OPTIONAL)
 endif()
 
-# The installer decides where the package goes, so the program searches each usual place: that of
+# The installer decides where the package goes, so the script tries each usual place: that of
 # `pip install --target`, then those of environments, users and systems, newer Pythons included.
-set(program_search_path ${origin}/../${library_destination})
+set(program_file ${CMAKE_SHARED_MODULE_PREFIX}breakeven_program${CMAKE_SHARED_MODULE_SUFFIX})
+set(program_places ${origin}/../${library_destination}/${program_file})
 foreach(minor RANGE ${Python_VERSION_MINOR} 20)
   foreach(packages lib/python3.${minor}/site-packages lib64/python3.${minor}/site-packages
                    lib/python3.${minor}/dist-packages)
-    list(APPEND program_search_path ${origin}/../${packages}/${library_destination})
+    list(APPEND program_places ${origin}/../${packages}/${library_destination}/${program_file})
   endforeach()
 endforeach()
+list(APPEND program_places ${program_file})
+list(JOIN program_places "\",\"" program_places)
+add_executable(breakeven_launcher src/cli/wheel/launcher.cpp)
+target_compile_options(breakeven_launcher PRIVATE -Wall -Wextra -fno-exceptions)
+target_compile_definitions(breakeven_launcher PRIVATE
+  BREAKEVEN_PROGRAM_FILE="${program_file}" BREAKEVEN_PROGRAM_PLACES="${program_places}")
+target_link_libraries(breakeven_launcher PRIVATE ${CMAKE_DL_LIBS})
 
-set_target_properties(breakeven PROPERTIES INSTALL_RPATH ${origin})
+set_target_properties(breakeven breakeven_program PROPERTIES INSTALL_RPATH ${origin})
 set_target_properties(_core PROPERTIES INSTALL_RPATH ${origin}/lib)
-set_target_properties(breakeven_program PROPERTIES INSTALL_RPATH "${program_search_path}")
+set_target_properties(breakeven_launcher PROPERTIES
+  OUTPUT_NAME breakeven INSTALL_RPATH ${origin}/../${library_destination})
 if(NOT APPLE)
+  target_link_options(breakeven_launcher PRIVATE LINKER:--as-needed)
+  # As in an executable, its own symbols need no search.
+  target_link_options(breakeven_program PRIVATE LINKER:-Bsymbolic)
   # Unlike a RUNPATH, an RPATH adds to the interpreter's own. Under conda the module so loads the
   # environment's libstdc++, and not an older one that would break whatever is imported next.
   target_link_options(_core PRIVATE LINKER:--disable-new-dtags)
 endif()
-install(TARGETS breakeven DESTINATION ${library_destination})
+install(TARGETS breakeven breakeven_program DESTINATION ${library_destination})
 install(TARGETS _core DESTINATION breakeven)
-install(TARGETS breakeven_program DESTINATION ${SKBUILD_SCRIPTS_DIR})
+install(TARGETS breakeven_launcher DESTINATION ${SKBUILD_SCRIPTS_DIR})
 
 option(BREAKEVEN_MANYLINUX "Make a wheel that needs nothing of the compiler's environment" OFF)
 if(BREAKEVEN_MANYLINUX)
@@ -105,5 +117,6 @@ if(BREAKEVEN_MANYLINUX)
   endfunction()
   make_portable(breakeven ${library_destination})
   make_portable(_core breakeven)
-  make_portable(breakeven_program ${SKBUILD_SCRIPTS_DIR})
+  make_portable(breakeven_program ${library_destination})
+  make_portable(breakeven_launcher ${SKBUILD_SCRIPTS_DIR})
 endif()

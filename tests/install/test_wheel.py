@@ -1,4 +1,5 @@
 import os
+import shutil
 import sys
 import zipfile
 from pathlib import Path
@@ -40,3 +41,11 @@ def test_runs_elsewhere_on_its_own_libraries(tmp_path):
     ).stdout
     for library in ["libbreakeven.", "libsleef.", "libscipy_openblas."]:
         assert f"{target}/breakeven/lib/{library}" in maps
+
+    libraries = target / "breakeven" / "lib"
+    (tmp_path / "far" / "bin").mkdir(parents=True)
+    moved = shutil.copy(program, tmp_path / "far" / "bin")
+    assert "LD_LIBRARY_PATH" in run(moved, "info", status=127, LD_LIBRARY_PATH="").stderr
+    assert "cpu" in run(moved, "info", LD_LIBRARY_PATH=libraries).stdout
+    (libraries / "libbreakeven.so").unlink()
+    assert "libbreakeven.so" in run(program, "info", status=127, LD_LIBRARY_PATH="").stderr
