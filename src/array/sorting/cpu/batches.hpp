@@ -14,6 +14,8 @@ namespace breakeven::detail::sorting {
 inline constexpr std::int64_t kBatchSize = 2048;
 inline constexpr std::int64_t kBatchRowMultiple = 16;
 inline constexpr std::int64_t kShortestSharedRow = 8192;
+/// A shorter row is still in its core's cache, from which others would have to fetch their pieces.
+inline constexpr std::int64_t kShortestSharedPass = 65536;
 
 /// Rows that go through the steps together, from the element `first`.
 struct Batch {
@@ -24,7 +26,7 @@ struct Batch {
   /// Calls `function(first, count)` for pieces that cover all elements of the array in the batch.
   template <class Function>
   void for_each_piece(const Function& function) const {
-    parallel_for(rows.size(), Spread(thread_count, 1),
+    parallel_for(rows.size(), Spread(rows.size() < kShortestSharedPass ? 1 : thread_count, 1),
                  [&](Range piece) { function(first + piece.first, piece.size()); });
   }
 };
