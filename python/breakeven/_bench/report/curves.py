@@ -101,7 +101,7 @@ def ours(plan: Plan) -> Iterator[Case]:
         auto, named = best(case.timings[-1:]), best(case.timings[:-1])
         # Among a hundred cases, the worst would otherwise be the one with the most noise.
         if auto and named and auto > DOUBTFUL_RATIO * named and plan.seconds_left > 0:
-            case.timings = measure(entries, 2 * seconds, round_count=9)
+            case.timings = measure(entries, 3 * seconds, round_count=15)
         for name, contender in built.items():
             if case.seconds_of(name):
                 case.predictions += _predictions(name, contender)
