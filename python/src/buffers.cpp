@@ -70,6 +70,7 @@ void fill_buffer(PyObject* self, Py_buffer& buffer, int flags) {
       order && PyBuffer_IsContiguous(&buffer, *order) == 0) {
     raise(PyExc_BufferError, "buffer: the array is not contiguous. Use tobytes().");
   }
+  if (x.ndim() == 0) buffer.shape = buffer.strides = nullptr;
   if (!has_flags(flags, PyBUF_STRIDES)) buffer.strides = nullptr;
   if (!has_flags(flags, PyBUF_ND)) {
     buffer.ndim = 1;

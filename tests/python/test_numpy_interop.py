@@ -304,3 +304,14 @@ def test_from_dlpack_onto_another_device_copies(gpu):
     x = be.from_dlpack(a, device=gpu)
     a[0] = 5
     assert (x.device, x.tolist()) == (gpu, [1, 1, 1])
+
+
+@pytest.mark.parametrize("xp", [np, be])
+def test_a_buffer_with_no_axes_has_null_shape_and_strides(xp):
+    words = (ctypes.c_void_p * 10)()  # A Py_buffer.
+    strided_with_format = 0x1C
+    x = xp.asarray(3.0)
+    assert ctypes.pythonapi.PyObject_GetBuffer(ctypes.py_object(x), words, strided_with_format) == 0
+    length, shape, strides = words[2], words[6], words[7]
+    ctypes.pythonapi.PyBuffer_Release(words)
+    assert (length, shape, strides) == (8, None, None)

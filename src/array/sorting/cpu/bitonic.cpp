@@ -105,6 +105,7 @@ class Network {
         x, y, (((lane ^ mask) & bit) != 0 ? lane ^ mask : kLaneCount + lane)...);
   }
 
+  /// Unlike the zips of `Vectors::transpose`, the low bits' trades stay within 128-bit lanes.
   template <int bit>
   static void transpose(Vector (&lines)[kLaneCount]) {
 #pragma GCC unroll 16
