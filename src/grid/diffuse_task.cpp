@@ -22,6 +22,8 @@ constexpr std::int64_t kStepsPerPass = 10;
 constexpr std::int64_t kLeastRowCells = 64;
 /// A step of fewer cells takes as long as one of this many.
 constexpr std::int64_t kLeastStepCells = 1024;
+/// A GPU's threads meet after each step, which is all the time of so few cells.
+constexpr double kGpuMeetingSeconds = 80e-9;
 /// Rows of a multiple of this length are aligned for wide loads.
 constexpr std::int64_t kAlignedRowCells = 16;
 /// Fewer cells than this leave a GPU partly idle.
@@ -62,6 +64,8 @@ DiffuseTask::DiffuseTask(const Array& grid, const Stencil& stencil, std::int64_t
   }
 
   load = load_of(stencil, grid.size(), steps);
+  if (grid.size() <= kLeastStepCells)
+    latency_seconds = static_cast<double>(steps) * kGpuMeetingSeconds;
   family = "diffuse";
   signature = hash_values(0, stencil.type, stencil.has_nine_points, stencil.y.edge, stencil.x.edge,
                           magnitude(stencil.y.length, 4096), magnitude(stencil.x.length, 4096),

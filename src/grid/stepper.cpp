@@ -35,9 +35,6 @@ constexpr double kLeastTimedSeconds = 1e-3;
 /// Steps run at once up to this many times the limit for array ops, which is about the time of a
 /// round trip to a GPU.
 constexpr double kAtOnceFactor = 8;
-/// A GPU's threads take longer to meet after a step than a core takes for so few cells. This is
-/// their weight against the limit for array ops.
-constexpr double kTinyGridWeight = 16;
 constexpr std::int64_t kLeastCellsPerThread = 65536;
 /// Guesses are worst for small grids, whose steps are mostly overhead, so they err on the slow
 /// side.
@@ -150,29 +147,18 @@ std::int64_t Stepper::take_slice(Array& grid, const Stencil& stencil, std::int64
                                  Device device) {
   compute(*current_value(*Access::storage(grid)));
   const auto whole_slice = deaf();
-  const bool is_tiny = is_small(grid.size(), kTinyGridWeight) && may_stay_on_host(grid, device);
-  const std::int64_t slice = slice_steps(grid, stencil, steps, is_tiny ? Device::cpu() : device);
+  const std::int64_t slice = slice_steps(grid, stencil, steps, device);
   const bool is_awaited = is_live_ || slice < steps;
   // In place there are two passes at least: to the scratch memory and back.
   const bool may_overwrite = !is_live_ || slice > most_steps_in_one_pass(stencil);
   const double start_seconds = now_seconds();
   take_steps(grid, stencil, slice, may_overwrite, [&](const Task& task) {
-    Buffer& target = *task.ports.back().buffer;
-    if (is_tiny) {
-      {
-        // The steps are too many to hold this lock, so all that needs it is done before them.
-        const StateLock lock;
-        reserve(target, cpu_backend());
-        target.keep_only(cpu_backend());
-      }
-      return run_at_once(task);
-    }
     // Whether this result will be read is not known yet. If the last ones were, its download
     // overlaps the kernels.
     const bool is_read = !is_awaited && task.ports.back().has_chunks() &&
                          read_rate_of(task.result_kind).load() > 0.5F;
     run(task, {device, is_read, is_awaited});
-    if (is_awaited) await(target);
+    if (is_awaited) await(*task.ports.back().buffer);
   });
   const double seconds = now_seconds() - start_seconds;
   const Backend* holder = holder_of(grid);

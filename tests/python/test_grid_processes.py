@@ -25,7 +25,7 @@ def test_threads_lose_no_step_and_no_write(device):
         assert np.asarray(written).sum() == written[1, 1] == 0.5
 
 
-def test_tiny_grids_never_start_a_gpu(run_script):
+def test_a_tiny_grid_is_planned_only_for_many_steps(run_script):
     script = """
     import breakeven as be
     be._core._testing.simulate_device(True)
@@ -33,11 +33,13 @@ def test_tiny_grids_never_start_a_gpu(run_script):
     for _ in range(1000):
         torus.activate_radius(0, 0, 3)
         torus.step(10)
-    be.grid.diffuse(torus, 200_000)
     counters = be._core._testing.counters()
     print(counters["gpu_starts"], counters["tasks"])
+    with be.explain() as report:
+        be.grid.diffuse(torus, 1000)
+    print(*(f"{step.device}, as {step.reason}" for step in report.steps))
     """
-    assert run_script(script) == "0 0"
+    assert run_script(script).startswith("0 0\ncpu, as simulated:0 would take")
 
 
 def test_a_gpu_that_cannot_compile_leaves_the_slices_short(run_script):

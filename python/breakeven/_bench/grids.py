@@ -138,7 +138,7 @@ def placement(quick: bool) -> Iterator[Case]:
         device: partial(grid_peers.breakeven, device)
         for device in [*libraries.named_devices(), "auto"]
     }
-    for side in (16,) if quick else (16, 64, 256, 512, 1024, 2048, 8192):
+    for side in (16,) if quick else (16, 32, 64, 256, 512, 1024, 2048, 8192):
         u = _grid((side, side))
         for steps in (1, 10) if quick else (1, 10, 100, 1000):
             case = _race(_round_trip, loaders, u, steps, 0.003 if quick else 0.045, round_count=9)
