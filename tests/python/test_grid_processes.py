@@ -39,7 +39,9 @@ def test_a_tiny_grid_is_planned_only_for_many_steps(run_script):
         be.grid.diffuse(torus, 1000)
     print(*(f"{step.device}, as {step.reason}" for step in report.steps))
     """
-    assert run_script(script).startswith("0 0\ncpu, as simulated:0 would take")
+    counts, reason = run_script(script).splitlines()
+    assert counts == "0 0"
+    assert reason.startswith("cpu, as ") and "simulated:0 would take" in reason
 
 
 def test_a_gpu_that_cannot_compile_leaves_the_slices_short(run_script):
