@@ -4,8 +4,9 @@ import math
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
+from functools import partial
 from time import perf_counter
-from typing import Any
+from typing import Any, Protocol
 
 from breakeven._bench.records import Timing
 from breakeven._core import _testing
@@ -91,6 +92,36 @@ def failure(name: str, error: Exception) -> Timing:
     return Timing(name, problem=" ".join(f"{type(error).__name__}: {error}".split())[:300])
 
 
+class Timer(Protocol):
+    def take_turn(self, seconds: float, least_count: int) -> None: ...
+
+    def timing(self, name: str) -> Timing: ...
+
+
+def in_turns(
+    entries: Sequence[tuple[str, Callable[[], Contender]]],
+    start: Callable[[Contender], Timer],
+    seconds: float,
+    round_count: int,
+    least_count: int,
+) -> list[Timing]:
+    """Shares each contender's seconds and least samples among the rounds. It is built in its first
+    turn, and if it fails the others go on."""
+    timers: dict[str, Timer] = {}
+    failures: dict[str, Timing] = {}
+    for _ in range(round_count):
+        for name, build in entries:
+            if name in failures:
+                continue
+            try:
+                if name not in timers:
+                    timers[name] = start(build())
+                timers[name].take_turn(seconds / round_count, math.ceil(least_count / round_count))
+            except Exception as error:
+                failures[name] = failure(name, error)
+    return [failures.get(name) or timers[name].timing(name) for name, _ in entries]
+
+
 def measure(
     entries: Sequence[tuple[str, Callable[[], Contender]]], seconds: float, round_count: int = 1
 ) -> list[Timing]:
@@ -99,18 +130,5 @@ def measure(
     With several rounds the contenders take turns, so that drift hits them alike; but one's idle
     threads may then slow the next. A contender that fails does not stop the others.
     """
-    stopwatches: dict[str, _Stopwatch] = {}
-    failures: dict[str, Timing] = {}
-    for _ in range(round_count):
-        for name, build in entries:
-            if name in failures:
-                continue
-            try:
-                if name not in stopwatches:
-                    stopwatches[name] = _Stopwatch(build(), seconds / 3)
-                stopwatches[name].take_turn(
-                    seconds / round_count, math.ceil(SAMPLE_COUNT / round_count)
-                )
-            except Exception as error:
-                failures[name] = failure(name, error)
-    return [failures.get(name) or stopwatches[name].timing(name) for name, _ in entries]
+    start = partial(_Stopwatch, warm_seconds=seconds / 3)
+    return in_turns(entries, start, seconds, round_count, SAMPLE_COUNT)
